@@ -1,0 +1,1 @@
+"""From a participants table and view files to one audited cohort."""

@@ -1,0 +1,1 @@
+"""The interfaces that plugins implement, one module a kind."""

@@ -1,0 +1,45 @@
+"""Edges that explain a prediction."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from brainbraid.data.view_data import Regions
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+
+@dataclass(frozen=True, eq=False)
+class Pattern:
+    """A set of edges in one connectome view."""
+
+    name: str
+    view: str
+    edges: np.ndarray
+    """Column numbers in the view's values, most important first."""
+    weights: np.ndarray
+    """One per edge. Positive: stronger in the positive (or last) class, or with a higher target."""
+    score: float
+    """How much the pattern matters, on the encoder's own scale. Encoders list the best pattern first."""
+    support: dict[str, float] = field(default_factory=dict)
+    """For a subgraph: the share of each class's training subjects that contain it."""
+
+    @classmethod
+    def strongest(cls, name: str, view: str, weights: np.ndarray, score: float, count: int = 50) -> Pattern:
+        """The `count` largest of one weight per edge, by magnitude."""
+        edges = np.argsort(-np.abs(weights), kind="stable")[:count]
+        return cls(name, view, edges, weights[edges], float(score))
+
+    def graph(self, regions: Regions) -> nx.Graph:
+        """As a networkx graph. Nodes are region numbers, as names may repeat; each has a `name` attribute."""
+        import networkx as nx
+
+        graph = nx.Graph(name=self.name, view=self.view, score=self.score, support=self.support)
+        first, second = (ends[self.edges].tolist() for ends in regions.pairs)
+        graph.add_weighted_edges_from(zip(first, second, self.weights.tolist(), strict=True))
+        nx.set_node_attributes(graph, dict(enumerate(regions.names)), "name")
+        return graph

@@ -1,0 +1,36 @@
+"""What is to be predicted."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+Task = Literal["binary", "multiclass", "regression"]
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """One label per subject: a number, or an index into `classes`. NaN marks an unlabelled subject."""
+
+    values: np.ndarray
+    classes: tuple[str, ...] = ()
+    """Empty for regression. With two classes the positive one is second, so its index is 1."""
+
+    @property
+    def task(self) -> Task:
+        return "regression" if not self.classes else "binary" if len(self.classes) == 2 else "multiclass"
+
+    @property
+    def labelled(self) -> np.ndarray:
+        return ~np.isnan(self.values)
+
+    def take(self, rows: np.ndarray) -> Target:
+        return replace(self, values=self.values[rows])
+
+    def columns(self) -> np.ndarray:
+        """Subjects x outputs: the value itself, or a 0/1 column per class. Unlabelled rows are NaN."""
+        if not self.classes:
+            return self.values[:, None].astype(float)
+        return np.where(self.labelled[:, None], self.values[:, None] == np.arange(len(self.classes)), np.nan)

@@ -1,0 +1,95 @@
+"""One view's values for a set of subjects."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+Values = Literal["correlation", "fisher_z", "covariance", "counts", "weights", "binary", "scaled", "features"]
+"""What the numbers are. `scaled`: edges after a centring transform. `features`: a table, not a connectome."""
+
+
+@dataclass(frozen=True, eq=False)
+class Regions:
+    """The nodes of a connectome. Names may repeat; coordinates are MNI millimetres, regions x 3."""
+
+    names: tuple[str, ...]
+    coordinates: np.ndarray | None = None
+
+    @classmethod
+    def numbered(cls, count: int) -> Regions:
+        return cls(tuple(str(number) for number in range(1, count + 1)))
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    @property
+    def pairs(self) -> tuple[np.ndarray, np.ndarray]:
+        """The two regions of every edge, in the order of a connectome's columns."""
+        first, second = np.triu_indices(len(self), 1)
+        return first, second
+
+
+@dataclass(frozen=True, eq=False)
+class ViewData:
+    """A row per subject: the upper triangle of a connectome, or a table's columns. Never write to `values`."""
+
+    values: np.ndarray
+    """Subjects x features, float32. NaN is a gap; encoders get their input views with gaps already filled."""
+    kind: Values
+    regions: Regions | None = None
+    """Set for a connectome, None for a table."""
+    columns: tuple[str, ...] = ()
+    """A table's column names. A categorical column `sex` becomes the 0/1 columns `sex=f` and `sex=m`."""
+    categories: tuple[str | None, ...] = ()
+    """For each column, the categorical column that it encodes, or None. Empty when all are numeric."""
+    diagonal: np.ndarray | None = None
+    """Subjects x regions. Only a covariance keeps its diagonal."""
+    absent: np.ndarray | None = None
+    """Set when gaps are filled, to remember who had no values at all. Read it through `present`."""
+    original: ViewData | None = None
+    """The same subjects before any transform, gaps filled. Read it through `untransformed`."""
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def present(self) -> np.ndarray:
+        """Which subjects have this view at all."""
+        if self.absent is not None:
+            return ~self.absent
+        return ~np.isnan(np.fmax.reduce(self.values, axis=1, initial=np.nan))
+
+    @property
+    def untransformed(self) -> ViewData:
+        return self if self.original is None else self.original
+
+    def take(self, rows: np.ndarray | slice) -> ViewData:
+        """The same view for some of the subjects."""
+        return replace(
+            self,
+            values=self.values[rows],
+            diagonal=None if self.diagonal is None else self.diagonal[rows],
+            absent=None if self.absent is None else self.absent[rows],
+            original=None if self.original is None else self.original.take(rows),
+        )
+
+    def with_values(self, values: np.ndarray, kind: Values) -> ViewData:
+        """The result of a transform: new values for the same subjects and columns. A table stays a table."""
+        kind = "features" if self.regions is None else kind
+        diagonal = self.diagonal if kind == "covariance" else None
+        return replace(self, values=values.astype(np.float32, copy=False), kind=kind, diagonal=diagonal)
+
+    def matrices(self, diagonal: float = 0.0) -> np.ndarray:
+        """Subjects x regions x regions, symmetric. A covariance uses its own diagonal."""
+        if self.regions is None:
+            raise TypeError("A table has no matrices.")
+        size, edges = len(self.regions), self.values.shape[1]
+        source = np.empty((size, size), np.intp)
+        source[self.regions.pairs] = source.T[self.regions.pairs] = np.arange(edges)
+        np.fill_diagonal(source, 0)
+        square = self.values.take(source.ravel(), axis=1)
+        square[:, :: size + 1] = diagonal if self.diagonal is None else self.diagonal
+        return square.reshape(len(self), size, size)

@@ -1,0 +1,28 @@
+"""The two failures that a user is meant to read, and are shown without a traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """A file, option or table is wrong. The message gives the place, the cause and the remedy."""
+
+
+class MethodError(RuntimeError):
+    """A method cannot go on with this data. The message says what to change."""
+
+
+def did_you_mean(given: object, valid: Iterable[object]) -> str:
+    """A sentence that names the nearest valid name, or lists the names when none is near."""
+    names = {str(name).lower(): str(name) for name in valid}
+    if nearest := get_close_matches(str(given).lower(), names, n=1):
+        return f"Did you mean '{names[nearest[0]]}'?"
+    return (
+        f"Choose from: {listing(names.values(), most=20)}." if names else "There is nothing to choose from."
+    )
+
+
+def listing(items: Iterable[object], most: int = 8) -> str:
+    """The first few items, comma-separated, and how many more there are."""
+    names = [str(item) for item in items]
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

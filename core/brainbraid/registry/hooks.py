@@ -1,0 +1,38 @@
+"""The hooks that a plugin may implement. Hooks only register; classes do the work."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import pluggy
+
+if TYPE_CHECKING:
+    from brainbraid.cohort.cohort import Cohort
+    from brainbraid.components.base import Component
+
+PROJECT = "brainbraid"
+hookspec = pluggy.HookspecMarker(PROJECT)
+hookimpl = pluggy.HookimplMarker(PROJECT)
+
+
+class Hooks:
+    @hookspec
+    def brainbraid_components(self) -> Iterable[type[Component]]:
+        """The component classes that this plugin provides."""
+        raise NotImplementedError
+
+    @hookspec
+    def brainbraid_lineup(self, cohort: Cohort) -> dict[str, Any]:
+        """Methods to run when an experiment lists none, written as in the YAML `methods` block."""
+        raise NotImplementedError
+
+    @hookspec(firstresult=True)
+    def brainbraid_defaults(self) -> dict[str, Any]:
+        """What the core uses where an experiment names nothing: `head`, `kernel`, `fusion` and `control`."""
+        raise NotImplementedError
+
+    @hookspec
+    def brainbraid_report_sections(self) -> Iterable[Any]:
+        """The sections that this plugin adds to every report."""
+        raise NotImplementedError

@@ -1,0 +1,1 @@
+"""The built-in components, one folder a kind. They use only the API that any other plugin has."""

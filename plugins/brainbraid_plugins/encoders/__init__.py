@@ -1,0 +1,1 @@
+"""Encoders. Each subpackage is a plugin of its own, with its own entry point."""

@@ -1,0 +1,10 @@
+"""Ways to make one similarity or latent out of several."""
+
+from brainbraid import Component, hookimpl
+
+from .elementwise import Max, Mean, Product
+
+
+@hookimpl
+def brainbraid_components() -> list[type[Component]]:
+    return [Product, Mean, Max]

@@ -1,0 +1,80 @@
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from pydantic import PositiveFloat
+
+from brainbraid import Head, State, Target
+
+from .ridge_path import RidgePath
+
+PENALTIES = np.logspace(-4, 2, 19)
+
+
+class Ridge(Head):
+    """Ridge regression on the target or on class indicators, its penalty chosen by exact leave-one-group-out.
+
+    Class probabilities are calibrated on the left-out scores with equal class priors, so a rare class is
+    not outvoted. The features are centred but not rescaled.
+    """
+
+    name = "ridge"
+    citation = "Hoerl and Kennard (1970). Ridge regression: biased estimation for nonorthogonal problems. Technometrics."
+
+    penalty: PositiveFloat | None = None
+    """Relative to the features' total sum of squares. By default, the best of 19 values from 1e-4 to 100."""
+
+    def fit(self, features: np.ndarray, target: Target, groups: np.ndarray, seed: int) -> State:
+        path = self._path(features, groups)
+        ((coefficients, state),) = _solutions(path, [target])
+        return {**state, "mean": path.mean, "weights": path.weights(coefficients)}
+
+    def predict(self, state: State, features: np.ndarray) -> np.ndarray:
+        return _outputs(state, (features - state["mean"]) @ state["weights"])
+
+    def predict_each(
+        self, features: np.ndarray, targets: Sequence[Target], groups: np.ndarray, seed: int, new: np.ndarray
+    ) -> Iterator[np.ndarray]:
+        path = self._path(features, groups)
+        projected = path.project(new)
+        for coefficients, state in _solutions(path, targets):
+            yield _outputs(state, projected @ coefficients)
+
+    def _path(self, features: np.ndarray, groups: np.ndarray) -> RidgePath:
+        return RidgePath(features, groups, PENALTIES if self.penalty is None else np.array([self.penalty]))
+
+
+def _solutions(
+    path: RidgePath, targets: Sequence[Target], batch: int = 128
+) -> Iterator[tuple[np.ndarray, State]]:
+    """For each target, its coefficients in the path's basis and how to turn scores into outputs."""
+    for start in range(0, len(targets), batch):
+        some = targets[start : start + batch]
+        truths = np.stack([target.columns() for target in some], axis=1)
+        chosen, left_out = path.select(truths)
+        for number, target in enumerate(some):
+            truth = truths[:, number]
+            link = (
+                _calibration(truth, left_out[:, number]) if target.classes else {"offset": truth.mean(axis=0)}
+            )
+            yield path.coefficients(truth, chosen[number]), {**link, "penalty": path.relative[chosen[number]]}
+
+
+def _calibration(members: np.ndarray, scores: np.ndarray) -> State:
+    """Per-class log-odds as a straight line in the left-out score: a discriminant with equal priors."""
+    counts = members.sum(axis=0)
+    inside = (members * scores).sum(axis=0) / np.maximum(counts, 1)
+    outside = ((1 - members) * scores).sum(axis=0) / np.maximum(len(members) - counts, 1)
+    spread = (scores - np.where(members > 0, inside, outside)).std(axis=0)
+    spread = np.maximum(spread, 0.25 * np.abs(inside - outside))
+    spread = np.where(spread > 1e-12, spread, np.inf)
+    # A floor on the gap keeps the model's own ranking when the left-out scores show no signal.
+    slope = np.maximum((inside - outside) / spread, 0.05) / spread * (1 - 1 / members.shape[1])
+    return {"slope": slope, "offset": np.where(counts > 0, -slope * (inside + outside) / 2, -1e9)}
+
+
+def _outputs(state: State, scores: np.ndarray) -> np.ndarray:
+    if "slope" not in state:
+        return scores + state["offset"]
+    logits = scores * state["slope"] + state["offset"]
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return odds / odds.sum(axis=1, keepdims=True)

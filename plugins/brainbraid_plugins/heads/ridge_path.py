@@ -1,0 +1,83 @@
+"""Every ridge penalty and every labelling from one eigendecomposition."""
+
+import numpy as np
+
+
+class RidgePath:
+    """Centred features as U S V', found from the smaller of the two Gram matrices."""
+
+    def __init__(self, features: np.ndarray, groups: np.ndarray, relative_penalties: np.ndarray) -> None:
+        from scipy.linalg import eigh
+
+        self.mean = features.mean(axis=0, dtype=float).astype(features.dtype)
+        self._centred = centred = features - self.mean
+        wide = centred.shape[1] >= len(centred)
+        if not wide:
+            centred = centred.astype(float, copy=False)
+        gram = centred @ centred.T if wide else centred.T @ centred
+        values, vectors = eigh(gram, driver="evd", overwrite_a=True, check_finite=False)
+        keep = values > max(values[-1], 0) * (1e-6 if wide else 1e-12)
+        self._values = values[keep].astype(float)
+        self._basis = (
+            vectors[:, keep].astype(float) if wide else centred @ vectors[:, keep] / np.sqrt(self._values)
+        )
+        self._basis -= self._basis.mean(axis=0)
+        self.relative = relative_penalties
+        self._penalties = relative_penalties * (self._values.sum() or 1.0)
+        self._groups = _rows_by_group_size(groups)
+
+    def select(self, truths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For subjects x labellings x outputs: each labelling's best penalty, and its left-out scores.
+
+        The scores exclude the intercept, whose left-out value would depend on the left-out label.
+        """
+        count, labellings, _ = truths.shape
+        centred = (truths - truths.mean(axis=0)).reshape(count, -1)
+        rotated = self._basis.T @ centred
+        best = np.full(labellings, np.inf)
+        chosen, errors = np.zeros(labellings, int), np.zeros_like(truths)
+        for number, penalty in enumerate(self._penalties):
+            shrink = self._values / (self._values + penalty)
+            residuals = self._left_out(centred - self._basis @ (shrink[:, None] * rotated), shrink)
+            residuals = residuals.reshape(truths.shape)
+            loss = np.einsum("ijk,ijk->j", residuals, residuals)
+            better = loss <= best
+            best[better], chosen[better], errors[:, better] = loss[better], number, residuals[:, better]
+        without_features = self._left_out(centred, np.zeros_like(self._values)).reshape(truths.shape)
+        return chosen, without_features - errors
+
+    def coefficients(self, truth: np.ndarray, penalty: int) -> np.ndarray:
+        return (
+            self._basis.T @ (truth - truth.mean(axis=0)) / (self._values + self._penalties[penalty])[:, None]
+        )
+
+    def weights(self, coefficients: np.ndarray) -> np.ndarray:
+        """Features x outputs."""
+        return self._centred.T @ (self._basis @ coefficients).astype(self._centred.dtype)
+
+    def project(self, new: np.ndarray) -> np.ndarray:
+        """New subjects in the path's basis: times `coefficients`, their scores."""
+        return (new - self.mean) @ self._centred.T @ self._basis
+
+    def _left_out(self, residuals: np.ndarray, shrink: np.ndarray) -> np.ndarray:
+        """The residuals that refitting without each group would give: (I - H_gg)^-1 e_g."""
+        left_out = np.empty_like(residuals)
+        for rows in self._groups:
+            block = self._basis[rows]
+            if rows.shape[1] == 1:
+                left_out[rows[:, 0]] = (
+                    residuals[rows[:, 0]] / (1 - 1 / len(residuals) - block[:, 0] ** 2 @ shrink)[:, None]
+                )
+            else:
+                hat = (block * shrink) @ block.transpose(0, 2, 1) + 1 / len(residuals)
+                left_out[rows] = np.linalg.solve(np.eye(rows.shape[1]) - hat, residuals[rows])
+        return left_out
+
+
+def _rows_by_group_size(groups: np.ndarray) -> list[np.ndarray]:
+    """Row numbers as one groups x size array per size, so that equal groups are solved together."""
+    _, group, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    if len(sizes) == 1:  # nothing would be left to train on
+        return [np.arange(len(groups))[:, None]]
+    order = np.argsort(group, kind="stable")
+    return [order[sizes[group[order]] == size].reshape(-1, size) for size in np.unique(sizes)]

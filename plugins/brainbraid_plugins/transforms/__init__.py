@@ -1,0 +1,12 @@
+"""Preprocessing, fitted on training subjects."""
+
+from brainbraid import Component, hookimpl
+
+from .pointwise import FisherZ, Log1p
+from .scaling import MinMax, Standardize
+from .tangent import Tangent
+
+
+@hookimpl
+def brainbraid_components() -> list[type[Component]]:
+    return [FisherZ, Log1p, Tangent, Standardize, MinMax]
