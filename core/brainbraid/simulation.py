@@ -29,7 +29,7 @@ def simulate(
     regions: int = 30,
     *,
     noise: Sequence[float] = (1.0, 1.5),
-    effect: float = 0.03,
+    effect: float = 0.07,
     separation: float = 2.0,
     side_noise: float = 1.0,
     positive_share: float = 0.5,
