@@ -7,6 +7,11 @@ from difflib import get_close_matches
 class InputError(ValueError):
     """A file, option or table is wrong. The message gives the place, the cause and the remedy."""
 
+    def __init__(self, message: str, at: tuple[str | int, ...] = ()) -> None:
+        """`at` is a path of keys in the experiment; its loader turns that into a file and line."""
+        super().__init__(message)
+        self.at = at
+
 
 class MethodError(RuntimeError):
     """A method cannot go on with this data. The message says what to change."""
