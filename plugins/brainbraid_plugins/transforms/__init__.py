@@ -5,8 +5,9 @@ from brainbraid import Component, hookimpl
 from .pointwise import FisherZ, Log1p
 from .scaling import MinMax, Standardize
 from .tangent import Tangent
+from .threshold import Threshold
 
 
 @hookimpl
 def brainbraid_components() -> list[type[Component]]:
-    return [FisherZ, Log1p, Tangent, Standardize, MinMax]
+    return [FisherZ, Log1p, Tangent, Threshold, Standardize, MinMax]

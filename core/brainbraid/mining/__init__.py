@@ -1,0 +1,23 @@
+"""Subgraph mining: one exact search over connected edge sets, and the criteria that plug into it.
+
+Subclass `Miner` and return a `CountScore` or a `QuadraticForm`. numba is imported when a search first runs.
+"""
+
+from .criteria import Counts, CountScore, Criterion, QuadraticForm
+from .graphs import Graphs, strongest_edges
+from .miner import Miner
+from .search import best_patterns, frequent_patterns
+from .subgraphs import Found
+
+__all__ = [
+    "CountScore",
+    "Counts",
+    "Criterion",
+    "Found",
+    "Graphs",
+    "Miner",
+    "QuadraticForm",
+    "best_patterns",
+    "frequent_patterns",
+    "strongest_edges",
+]

@@ -1,0 +1,255 @@
+"""The inner loops of the search. They stay in one file, as numba's cache notices changes to no other.
+
+A pattern grows by one edge at a time. Its candidates are its later siblings and the edges that its newest
+node brings into reach, so each connected edge set is met exactly once. Nothing here allocates: all state is
+in arrays that `walk.py` owns, so that a walk can pause and resume.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import njit
+from numba.extending import intrinsic
+
+from brainbraid.mining.criteria import Scoring
+from brainbraid.mining.workspace import Harvest, Space, Stack
+
+# Reference counts on arrays that Python keeps alive would cost compile time and run time for nothing.
+entry = njit(cache=True, _nrt=False, error_model="numpy", no_cfunc_wrapper=True)
+helper = njit(_nrt=False, error_model="numpy", no_cfunc_wrapper=True, no_cpython_wrapper=True)
+
+
+@intrinsic
+def popcount(context: Any, word: Any) -> Any:
+    return word(word), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
+
+
+@helper
+def members(among: np.ndarray, other: np.ndarray, inside: bool, out: np.ndarray) -> int:
+    """Lists the subjects of `among` who are inside `other`, or outside it. Returns how many."""
+    count = 0
+    for w in range(len(among)):
+        word = among[w] & (other[w] if inside else ~other[w])
+        while word:
+            out[count] = 64 * w + popcount(~word & (word - 1))
+            word &= word - 1
+            count += 1
+    return count
+
+
+@helper
+def count_score(
+    scoring: Scoring, support: np.ndarray, holders: np.ndarray, count: int
+) -> tuple[float, float]:
+    """The score of `support & holders`, and a bound on the score of any frequent subset."""
+    positive = negative = 0
+    for w in range(len(support)):
+        word = support[w] & holders[w]
+        positive += popcount(word & scoring.classes[0, w])
+        negative += popcount(word & scoring.classes[1, w])
+    score = bound = 0.0
+    for term in range(len(scoring.layout)):
+        step = scoring.layout[term]
+        cell = positive * step[0] + negative * step[1] + (count - positive - negative) * step[2] + step[3]
+        score += scoring.scores[cell]
+        bound += scoring.bounds[cell]
+    return score, bound
+
+
+@helper
+def update_rows(matrix: np.ndarray, stack: Stack, depth: int) -> tuple[float, float, float]:
+    """Sums each row of the matrix over this level's support, from whichever is fewer: kept or dropped.
+
+    Returns the form's value, the most that dropping one subject adds to it, and the largest diagonal entry.
+    """
+    level, rows, support = stack.levels[depth], stack.rows[depth], stack.supports[depth]
+    if depth:
+        kept = 2 * level.count < stack.levels[depth - 1].count
+        above, sign = stack.rows[depth - 1], 1.0 if kept else -1.0
+        for j in range(len(rows)):
+            rows[j] = 0.0 if kept else above[j]
+        for i in range(members(stack.supports[depth - 1], support, kept, stack.subjects)):
+            row = matrix[stack.subjects[i]]
+            for j in range(len(rows)):
+                rows[j] += sign * row[j]
+    value, gain, diagonal = 0.0, -np.inf, -np.inf
+    for i in range(members(support, support, level.count > 0, stack.subjects)):
+        subject = stack.subjects[i]
+        own = matrix[subject, subject]
+        value += rows[subject]
+        gain = own - 2 * rows[subject] if own - 2 * rows[subject] > gain else gain
+        diagonal = own if own > diagonal else diagonal
+    return value, gain, diagonal
+
+
+@helper
+def block_sum(matrix: np.ndarray, subjects: np.ndarray, count: int) -> float:
+    """The sum of the entries between different subjects, among the first `count`."""
+    even = odd = 0.0
+    for i in range(1, count):
+        row = matrix[subjects[i]]
+        for j in range(i >> 1):
+            even += row[subjects[2 * j]]
+            odd += row[subjects[2 * j + 1]]
+        if i & 1:
+            even += row[subjects[i - 1]]
+    return 2 * (even + odd)
+
+
+@helper
+def beats(score: float, size: int, state: Any) -> bool:
+    """Whether a pattern could still enter the best so far."""
+    return score > state.floor or (score == state.floor and size <= state.floor_size)
+
+
+@helper
+def seen_smaller(harvest: Harvest, support: np.ndarray, holders: np.ndarray, size: int) -> bool:
+    """Whether a pattern with fewer edges had this support. The cache may forget, but is never wrong."""
+    code = 0
+    for w in range(len(support)):
+        code = (code ^ (code >> 32) ^ (support[w] & holders[w])) * 0x2545F4914F6CDD1D
+    slot = harvest.seen[(code >> 40) & (len(harvest.seen) - 1)]
+    same = True
+    for w in range(len(support)):
+        same &= slot[w] == support[w] & holders[w]
+        slot[w] = support[w] & holders[w]
+    if same and slot[-1] < size:
+        return True
+    slot[-1] = size
+    return False
+
+
+@helper
+def score_candidates(space: Space, scoring: Scoring, stack: Stack, harvest: Harvest, state: Any) -> None:
+    """Scores the current pattern plus each candidate. Harvests the good ones and keeps those worth growing."""
+    depth, matrix, peak = state.depth, scoring.matrix, scoring.peak
+    level, support, size = stack.levels[depth], stack.supports[depth], depth + 1
+    stop, level.stop = level.stop, level.next
+    harvested, rows_ready = state.harvested, False
+    value = gain = diagonal = 0.0
+    for place in range(level.next, stop):
+        edge = stack.candidates[place].edge
+        holders, count = space.holders[edge], 0
+        for w in range(len(support)):
+            count += popcount(support[w] & holders[w])
+        if count < space.least:
+            continue
+        dropped = level.count - count
+        closes_cycle = stack.degrees[space.ends[edge, 0]] * stack.degrees[space.ends[edge, 1]] > 0
+        if space.distinct and closes_cycle and not dropped:
+            continue  # every pattern that has this edge has a smaller twin without it
+        if state.visited >= state.budget:
+            state.spent = 1
+            break
+        state.visited += 1
+        if len(matrix):
+            if not rows_ready:
+                value, gain, diagonal = update_rows(matrix, stack, depth)
+                rows_ready = True
+            kept = count < dropped
+            listed = members(support, holders, kept, stack.subjects)
+            score = 0.0 if kept else value
+            for i in range(listed):
+                subject = stack.subjects[i]
+                score += matrix[subject, subject] - (0.0 if kept else 2 * stack.rows[depth, subject])
+            # At most `spare` more subjects can be dropped, and no pair of subjects adds more than `peak`.
+            spare = count - space.least if size < space.max_edges else 0
+            rise = spare * (gain + (2 * dropped + spare - 1) * peak)
+            rise = (rise if rise > 0 else 0.0) + scoring.resolution
+            if score + listed * (listed - 1) * peak + rise < state.floor:
+                continue
+            score += block_sum(matrix, stack.subjects, listed)
+            state.work += listed * listed // 16
+            each = diagonal + (count - 1) * peak
+            bound = each * (count if each > 0 else space.least) + scoring.resolution
+            bound = score + rise if score + rise < bound else bound
+        else:
+            score, bound = count_score(scoring, support, holders, count)
+        score = np.rint(score / scoring.resolution) * scoring.resolution
+        bound = np.rint(bound / scoring.resolution) * scoring.resolution
+        if beats(score, size, state) and not (
+            space.distinct and seen_smaller(harvest, support, holders, size)
+        ):
+            found = harvest.found[state.harvested]
+            found.stem, found.edge, found.score = state.stems, edge, score
+            state.harvested += 1
+        if size < space.max_edges and beats(bound, size + 1, state):
+            child = stack.candidates[level.stop]
+            child.edge, child.count, child.score, child.bound = edge, count, score, bound
+            level.stop += 1
+    state.work += (stop - level.next + 1) * len(support)
+    if state.harvested > harvested:
+        for above in range(depth):
+            harvest.stems[state.stems, above] = stack.levels[above + 1].edge
+        state.deepest = depth if depth > state.deepest else state.deepest
+        state.stems += 1
+
+
+@helper
+def descend(space: Space, stack: Stack, state: Any, edge: int, count: int) -> None:
+    """Adds an edge to the current pattern and lists the new pattern's candidates."""
+    depth = state.depth
+    level, below = stack.levels[depth], stack.levels[depth + 1]
+    below.edge, below.count, below.grown, below.next = edge, count, 0, level.stop
+    for w in range(stack.supports.shape[1]):
+        stack.supports[depth + 1, w] = stack.supports[depth, w] & space.holders[edge, w]
+    stop = level.stop
+    for place in range(level.next if depth else stop, level.stop):
+        stack.candidates[stop].edge = stack.candidates[place].edge
+        stop += 1
+    for end in range(2):
+        node = space.ends[edge, end]
+        if not stack.degrees[node]:
+            for place in range(space.first_link[node], space.first_link[node + 1]):
+                link, neighbour = space.links[place, 0], space.links[place, 1]
+                if not stack.degrees[neighbour] and beats(stack.reach[link], depth + 2, state):
+                    stack.candidates[stop].edge = link
+                    stop += 1
+        stack.degrees[node] += 1
+    below.stop = stop
+    state.depth += 1
+
+
+@entry
+def advance(space: Space, scoring: Scoring, stack: Stack, harvest: Harvest, states: np.ndarray) -> bool:
+    """Walks on, depth first and best first. Returns True at the end of the pass and False at a pause."""
+    state = states[0]
+    while True:
+        depth = state.depth
+        level = stack.levels[depth]
+        if state.unscored:
+            score_candidates(space, scoring, stack, harvest, state)
+            state.unscored = 0
+            crowded = level.stop + len(space.holders) > len(stack.candidates)
+            if state.spent or crowded or not depth or state.harvested >= len(harvest.stems):
+                return False
+            if state.work > state.work_between_pauses:
+                return False
+        if level.next == level.stop:
+            if not depth:
+                return True
+            for end in range(2):
+                stack.degrees[space.ends[level.edge, end]] -= 1
+            state.depth -= 1
+            continue
+        best = first = level.next
+        if depth:  # single edges are sorted already
+            for place in range(first + 1, level.stop):
+                if stack.candidates[place].score > stack.candidates[best].score:
+                    best = place
+        slot, other = stack.candidates[best], stack.candidates[first]
+        edge, count, bound = slot.edge, slot.count, slot.bound
+        slot.edge, slot.count, slot.score, slot.bound = other.edge, other.count, other.score, other.bound
+        level.next += 1
+        if not depth:
+            stack.reach[edge] = np.nan
+        if not beats(bound, depth + 2, state):
+            continue
+        breadth = level.breadth / (level.grown + 1.5) if depth else level.breadth
+        if breadth < 1:
+            state.narrowed, level.next = 1, level.stop
+            continue
+        level.grown += 1
+        stack.levels[depth + 1].breadth = breadth
+        descend(space, stack, state, edge, count)
+        state.unscored = 1

@@ -1,0 +1,61 @@
+from dataclasses import replace
+
+import numpy as np
+from pydantic import NonNegativeFloat
+
+from brainbraid import Kernel, MethodError, Needs, Training, did_you_mean, use
+from brainbraid.mining import Miner, QuadraticForm
+
+
+class Gmsv(Miner):
+    """Subgraphs on which subjects agree when they share a class or are alike in the side views."""
+
+    name = "gmsv"
+    citation = (
+        "Cao, Kong, Zhang, Yu and Ragin (2015). Mining brain networks using multiple side views for "
+        "neurological disorder identification. ICDM."
+    )
+
+    kernel: Kernel = use("rbf")
+    """How alike two subjects are in one side view."""
+    side_weight: NonNegativeFloat | dict[str, NonNegativeFloat] = 1.0
+    """The weight of each side view beside the labels (the paper's lambda): one number, or a mapping from
+    side views to numbers, in which a view left out has weight 1."""
+
+    def needs(self) -> Needs:
+        return replace(super().needs(), side_views="optional", max_subjects=QuadraticForm.max_subjects)
+
+    def criterion(self, train: Training) -> QuadraticForm:
+        labels, known = train.labels.values, train.labels.labelled
+        pull = _contrast(labels[:, None] == labels, known)
+        for name, weight in self._weights(train).items():
+            view = train.side_views[name]
+            if weight and (present := view.present).any():
+                similarity = self.kernel.among(view)
+                mean = similarity.mean(where=np.outer(present, present))
+                # The margin keeps rounding error from splitting equal similarities.
+                pull += weight * _contrast(similarity >= mean - 1e-12 * abs(mean), present)
+        # The method minimises f' Lap(pull) f, so the score is its negative.
+        pull[np.diag_indices_from(pull)] -= pull.sum(axis=1)
+        return QuadraticForm(pull)
+
+    def _weights(self, train: Training) -> dict[str, float]:
+        if not isinstance(self.side_weight, dict):
+            return dict.fromkeys(train.side_views, self.side_weight)
+        for name in self.side_weight:
+            if name not in train.side_views:
+                raise MethodError(
+                    f"`side_weight` names '{name}', which is not among this method's `side_views`. "
+                    + did_you_mean(name, train.side_views)
+                )
+        return {name: self.side_weight.get(name, 1.0) for name in train.side_views}
+
+
+def _contrast(alike: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """Among known subjects, alike pairs share a weight of 1 and the others -1. All 0 if all are alike."""
+    pairs = np.outer(known, known)
+    near, far = alike & pairs, ~alike & pairs
+    weights = np.zeros(alike.shape)
+    if near.any() and far.any():
+        weights[near], weights[far] = 1 / near.sum(), -1 / far.sum()
+    return weights
