@@ -1,0 +1,51 @@
+"""Putting views of any kind into the range of the sigmoid decoder."""
+
+import numpy as np
+
+from brainbraid import MethodError, State, Subjects
+
+MAX_SPREAD = 0.1
+
+
+def fit_scaling(train: Subjects, automatic: bool) -> State:
+    """Each view gets an equal share of a total variance of 1, so that the penalties mean the same on any data."""
+    centres, factors = [], []
+    for name, view in train.views.items():
+        low, high = view.values.min(axis=0), view.values.max(axis=0)
+        if not automatic and (low.min() < 0 or high.max() > 1):
+            raise MethodError(
+                f"With `rescale: false`, MVAE needs values in [0, 1], but '{name}' runs from {low.min():g} "
+                f"to {high.max():g}. Add the `minmax` transform, or remove `rescale: false`."
+            )
+        centres.append(view.values.mean(axis=0, dtype=float).astype(np.float32))
+        variance = np.where(high > low, view.values.var(axis=0, mean=centres[-1][None]), 0)
+        factors.append(
+            _inverse_root(variance.sum() if view.regions else variance * np.count_nonzero(variance))
+        )
+        factors[-1] = factors[-1] * (variance > 0)
+    centre, factor = np.concatenate(centres), np.concatenate(factors).astype(np.float32)
+    if not factor.any():
+        raise MethodError("MVAE has nothing to learn: every training subject has the same values.")
+    if not automatic:
+        return {"centre": np.full_like(centre, 0.5), "factor": np.ones_like(factor)}
+    narrowest = min(np.count_nonzero(part) for part in factors if part.any())
+    return {
+        "centre": centre,
+        "factor": factor * float(min(len(factors) ** -0.5, MAX_SPREAD * narrowest**0.5)),
+    }
+
+
+def scale(scaling: State, subjects: Subjects) -> np.ndarray:
+    values = subjects.features() - scaling["centre"]
+    values *= scaling["factor"]
+    values += 0.5
+    return values
+
+
+def unscale(scaling: State, values: np.ndarray) -> np.ndarray:
+    factor = scaling["factor"]
+    return (values - 0.5) / np.where(factor > 0, factor, np.inf) + scaling["centre"]
+
+
+def _inverse_root(values: np.ndarray) -> np.ndarray:
+    return np.where(values > 0, values, np.inf) ** -0.5
