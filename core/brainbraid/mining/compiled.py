@@ -121,7 +121,7 @@ def seen_smaller(harvest: Harvest, support: np.ndarray, holders: np.ndarray, siz
 
 @helper
 def score_candidates(space: Space, scoring: Scoring, stack: Stack, harvest: Harvest, state: Any) -> None:
-    """Scores the current pattern plus each candidate. Harvests the good ones and keeps those worth growing."""
+    """Scores the current pattern plus each candidate. Harvests the good ones; keeps those worth growing."""
     depth, matrix, peak = state.depth, scoring.matrix, scoring.peak
     level, support, size = stack.levels[depth], stack.supports[depth], depth + 1
     stop, level.stop = level.stop, level.next
@@ -223,7 +223,7 @@ def advance(space: Space, scoring: Scoring, stack: Stack, harvest: Harvest, stat
             crowded = level.stop + len(space.holders) > len(stack.candidates)
             if state.spent or crowded or not depth or state.harvested >= len(harvest.stems):
                 return False
-            if state.work > state.work_between_pauses:
+            if state.work > state.pause_at:
                 return False
         if level.next == level.stop:
             if not depth:

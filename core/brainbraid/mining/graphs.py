@@ -10,7 +10,8 @@ import numpy as np
 
 from brainbraid.data.view_data import ViewData
 
-DENSITIES = (0.05, 0.1, 0.2, 0.3, 0.5)
+LEAST_DENSITY, MOST_DENSITY = 0.05, 0.5
+LEAST_DEGREE = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +32,7 @@ class Graphs:
 
 
 def strongest_edges(values: np.ndarray, density: float) -> np.ndarray:
-    """Marks the largest `density` of each row. Values tied with the last one are kept too; zeros never are."""
+    """Marks the largest `density` of each row, and any values tied with the last one, but never a zero."""
     edges = values.shape[1]
     last = edges - max(round(density * edges), 1)
     kept = np.empty(values.shape, bool)
@@ -46,14 +47,16 @@ def edges_present(view: ViewData, density: float | None) -> np.ndarray:
 
 
 def choose_density(view: ViewData, min_support: float) -> tuple[float, np.ndarray]:
-    """The lowest density at which the frequent edges outnumber the regions, and the graphs that it gives."""
-    for density in DENSITIES:
+    """A sparse density, doubled until enough frequent edges differ between subjects, and its graphs."""
+    regions = len(view.regions or ())
+    density = min(max(round(LEAST_DEGREE / (regions - 1), 2), LEAST_DENSITY), MOST_DENSITY)
+    while True:
         present = strongest_edges(view.values, density)
         holders = present.sum(axis=0, dtype=np.int32)
         useful = (holders >= least_count(min_support, len(view))) & (holders < len(view))
-        if useful.sum() > len(view.regions or ()):
-            break
-    return density, present
+        if useful.sum() >= regions or density == MOST_DENSITY:
+            return density, present
+        density = min(2 * density, MOST_DENSITY)
 
 
 def least_count(min_support: float, subjects: int) -> int:

@@ -15,6 +15,7 @@ from brainbraid.mining.walk import Walk
 from brainbraid.mining.workspace import Space
 
 FREQUENCY = CountScore(lambda held, total: held.unlabelled)
+SCOUTING = 100_000
 
 
 def best_patterns(
@@ -29,7 +30,8 @@ def best_patterns(
 ) -> Found:
     """The `top_k` best patterns with distinct supports: by score, then fewest edges, then edge numbers.
 
-    `labels` holds 1, 0 or NaN for each subject. `budget` limits the patterns scored, but every single edge is.
+    `labels` holds 1, 0 or NaN for each subject. `budget` limits the patterns scored, except that
+    every single edge is.
     """
     labels = np.full(len(graphs.present), np.nan) if labels is None else labels
     columns, space = _frequent_edges(graphs, min_support, max_edges, distinct=True)
@@ -55,12 +57,12 @@ def frequent_patterns(
 
 
 def _promising_first(walk: Walk, budget: int) -> Iterator[Found]:
-    """A narrow pass, then a full one on half of what is left, then ever wider ones.
+    """A short narrow pass to raise the floor, then a full one on half the rest, then ever wider ones.
 
     A full pass that cannot finish stays in the branches of its first few edges; a narrow one visits them all.
     """
     yield walk.single_edges()
-    yield from walk.larger_patterns(1, budget)
+    yield from walk.larger_patterns(8, min(walk.visited + SCOUTING, (walk.visited + budget) // 2))
     if not walk.exhaustive:
         yield from walk.larger_patterns(math.inf, (walk.visited + budget) // 2)
     breadth = 4.0

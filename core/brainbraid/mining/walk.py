@@ -20,7 +20,7 @@ class Walk:
         self.stack, self.harvest = Stack.empty(space, len(scoring.matrix)), Harvest.empty(space, batch)
         self.states = np.zeros(1, STATE)
         self.state = self.states[0]
-        self.state["floor"], self.state["work_between_pauses"] = -np.inf, WORK_BETWEEN_PAUSES
+        self.state["floor"], self.state["pause_at"] = -np.inf, WORK_BETWEEN_PAUSES
         self.stack.levels["count"][0] = subjects
         self.stack.supports[0] = bitsets(np.ones((1, subjects), bool))
         self.stack.rows[0] = scoring.matrix.sum(axis=1)

@@ -23,7 +23,7 @@ LEVEL = _record("edge count next stop grown", "breadth")
 have been grown, and how widely the pass may still branch."""
 HARVESTED = _record("stem edge", "score")
 STATE = _record(
-    "depth unscored visited budget spent narrowed harvested stems deepest work work_between_pauses floor_size",
+    "depth unscored visited budget spent narrowed harvested stems deepest work pause_at floor_size",
     "floor",
 )
 """`floor` and `floor_size` are the score and size of the pattern that a newcomer must displace. `spent`: the

@@ -1,0 +1,264 @@
+from collections import defaultdict
+from dataclasses import replace
+from functools import cache
+from itertools import combinations, product
+from math import log
+
+import networkx as nx
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from brainbraid import MethodError, Regions, Subjects, Target, Training, ViewData, installed, simulate
+from brainbraid.mining import CountScore, Miner, QuadraticForm
+
+SCORES = ["frequency", "confidence", "ratio", "gtest", "hsic"]
+MINERS = ["gssc", "gmsv", *SCORES]
+CLASSES = ("control", "patient")
+
+
+def miner(name, **options):
+    if name in SCORES:
+        return installed().make("encoder", "subgraphs", score=name, **options)
+    return installed().make("encoder", name, **options)
+
+
+def binary(present):
+    regions = Regions.numbered(int((1 + np.sqrt(1 + 8 * present.shape[1])) / 2))
+    return ViewData(present.astype(np.float32), "binary", regions)
+
+
+def mined(encoder, train):
+    return encoder.patterns(encoder.fit(train), train, np.zeros(len(train)))
+
+
+def simulated(views=("view1",), **options):
+    simulation = simulate(**options)
+    cohort = simulation.cohort
+    train = Training(
+        {name: cohort.views[name] for name in views},
+        side_views={"clinical": cohort.views["clinical"]},
+        target=cohort.targets["diagnosis"],
+    )
+    return train, simulation
+
+
+@cache
+def connected_sets():
+    pairs = list(combinations(range(5), 2))
+    subsets = (s for size in range(1, 11) for s in combinations(range(10), size))
+    return [s for s in subsets if nx.is_connected(nx.Graph(pairs[edge] for edge in s))]
+
+
+def published_score(name, y, sides):
+    """Each criterion as its paper writes it, pair by pair."""
+    n, P, N, U = len(y), (y == 1).sum(), (y == 0).sum(), np.isnan(y).sum()
+    W = np.zeros((n, n))
+    for i, j in product(range(n), repeat=2):
+        if np.isnan(y[i]) or np.isnan(y[j]):
+            W[i, j] = 1 / U**2 if name == "gssc" and np.isnan(y[i]) and np.isnan(y[j]) else 0
+        elif name == "gssc":
+            W[i, j] = -0.1 / (P**2 + N**2) if y[i] == y[j] else 1 / (2 * P * N)
+        else:
+            W[i, j] = 1 / (P**2 + N**2) if y[i] == y[j] else -1 / (2 * P * N)
+    for z in sides if name == "gmsv" else ():
+        has = np.flatnonzero(~np.isnan(z).all(axis=1))
+        K = np.exp(-((z[has, None] - z[has]).astype(float) ** 2).sum(axis=2) / z.shape[1])
+        near = K.mean() <= K
+        W[np.ix_(has, has)] += np.where(near, 1 / near.sum(), -1 / (~near).sum())
+    laplacian = np.diag(W.sum(axis=1)) - W
+
+    def score(f):
+        a, b = (y[f] == 1).sum(), (y[f] == 0).sum()
+        p, r = (a + 0.5) / (P + 1), (b + 0.5) / (N + 1)
+        return {
+            "gssc": lambda: f @ laplacian @ f,
+            "gmsv": lambda: -(f @ laplacian @ f),
+            "frequency": lambda: f.sum(),
+            "confidence": lambda: a / (a + b) if a + b else None,
+            "ratio": lambda: abs(log(p / r)),
+            "gtest": lambda: 2 * P * (p * log(p / r) + (1 - p) * log((1 - p) / (1 - r))),
+            "hsic": lambda: (a * N - b * P) ** 2 / (P * N) ** 2,
+        }[name]()
+
+    return score
+
+
+@pytest.mark.parametrize("name", MINERS)
+@given(
+    seed=st.integers(0, 2**32),
+    count=st.sampled_from([6, 11, 20, 70]),
+    share=st.sampled_from([0.6, 0.85]),
+    top_k=st.sampled_from([1, 4, 25]),
+    min_support=st.sampled_from([0.01, 0.25, 0.5]),
+    max_edges=st.sampled_from([None, 3]),
+)
+def test_the_top_k_equals_brute_force(name, seed, count, share, top_k, min_support, max_edges):
+    rng = np.random.default_rng(seed)
+    present, y = rng.random((count, 10)) < share, np.r_[0, 1, rng.choice([0, 1, np.nan], count - 2)]
+    present[:, 0] |= np.arange(count) <= count / 2
+    sides = rng.random((2, count, 2), np.float32)
+    sides[1, ::4] = np.nan
+    score, ranked = published_score(name, y, sides), []
+    for edges in connected_sets():
+        f = present[:, edges].all(axis=1)
+        if f.mean() >= min_support and len(edges) <= (max_edges or 10) and (value := score(f)) is not None:
+            ranked.append((-round(value, 10), len(edges), edges, f.tobytes()))
+    firsts = {}
+    for entry in sorted(ranked):
+        firsts.setdefault(entry[3], entry)
+    expected = list(firsts.values())[:top_k]
+
+    options = {"kernel": {"use": "rbf", "scale": "none", "bandwidth": "dimension"}} if name == "gmsv" else {}
+    encoder = miner(name, top_k=top_k, min_support=min_support, max_edges=max_edges, **options)
+    side_views = {str(number): ViewData(z, "features") for number, z in enumerate(sides)}
+    train = Training({"v": binary(present)}, side_views=side_views, target=Target(y, CLASSES))
+    state = encoder.fit(train)
+    patterns = encoder.patterns(state, train, np.zeros(count))
+    assert [tuple(sorted(p.edges)) for p in patterns] == [entry[2] for entry in expected]
+    assert [p.score for p in patterns] == pytest.approx([-entry[0] for entry in expected], abs=1e-7)
+    assert [(f > 0).tobytes() for f in encoder.embed(state, train).T] == [entry[3] for entry in expected]
+
+
+@pytest.mark.parametrize("name", ["gssc", "gmsv"])
+def test_a_planted_subgraph_is_the_best_pattern(name):
+    rng = np.random.default_rng(0)
+    present, y = rng.random((200, 190)) < 0.3, np.arange(200) % 2.0
+    star = [0, 1, 2, 3]
+    present[:, star] = True
+    present[np.flatnonzero(y == 0), rng.choice(star, 100)] = False
+    train = Training({"v": binary(present)}, target=Target(y, CLASSES))
+    best = mined(miner(name, max_edges=None), train)[0]
+    assert sorted(best.edges) == star
+    assert best.support == {"control": 0, "patient": 1}
+    assert best.weights.sum() == pytest.approx(1)
+    graph = best.graph(train.views["v"].regions)
+    assert {graph.nodes[node]["name"] for node in graph} == {"1", "2", "3", "4", "5"}
+    flipped = mined(miner(name, max_edges=None), replace(train, target=Target(1 - y, CLASSES)))[0]
+    assert (flipped.weights < 0).all()
+
+
+@pytest.mark.parametrize("name", ["gssc", "gmsv"])
+def test_defaults_rank_the_simulators_planted_edges_first(name):
+    shares = []
+    for seed in range(3):
+        train, simulation = simulated(subjects=160, noise=(1,), seed=seed)
+        ranked = list(dict.fromkeys(edge for p in mined(miner(name), train) for edge in p.edges))
+        shares.append(np.isin(ranked[:10], simulation.planted).mean())
+    assert np.mean(shares) >= 0.8
+
+
+def test_an_informative_side_view_helps_gmsv_when_labels_are_few():
+    shares = defaultdict(list)
+    for seed in range(6):
+        train, simulation = simulated(subjects=160, noise=(1,), seed=seed)
+        few = Target(np.where(np.arange(160) < 14, train.target.values, np.nan), CLASSES)
+        for side in ("clinical", "unrelated", None):
+            side_views = {side: simulation.cohort.views[side]} if side else {}
+            patterns = mined(miner("gmsv", top_k=20), replace(train, target=few, side_views=side_views))
+            shares[side].append(
+                np.isin(np.concatenate([p.edges for p in patterns]), simulation.planted).mean()
+            )
+    assert np.mean(shares["clinical"]) > 0.1 + max(np.mean(shares["unrelated"]), np.mean(shares[None]))
+
+
+def test_side_views_that_say_nothing_change_nothing():
+    train, _ = simulated(subjects=40, regions=12)
+    alone = miner("gmsv").fit(replace(train, side_views={}))["edges"]
+    blank = {str(v): ViewData(np.full((40, 2), v, np.float32), "features") for v in (1, np.nan)}
+    assert np.array_equal(miner("gmsv").fit(replace(train, side_views=blank))["edges"], alone)
+    assert np.array_equal(miner("gmsv", side_weight={"clinical": 0}).fit(train)["edges"], alone)
+    for kernel in ("rbf", "linear", "cosine"):
+        assert not np.array_equal(miner("gmsv", kernel=kernel).fit(train)["edges"], alone)
+    with pytest.raises(MethodError, match="Did you mean 'clinical'"):
+        miner("gmsv", side_weight={"clinicl": 2}).fit(train)
+
+
+@pytest.mark.parametrize("name", MINERS)
+def test_defaults_mine_two_small_weighted_views(name):
+    train, _ = simulated(("view1", "view2"), subjects=40, regions=12)
+    encoder = miner(name)
+    state = encoder.fit(train if encoder.needs().labels else replace(train, target=None))
+    embedding, patterns = encoder.embed(state, train), encoder.patterns(state, train, np.zeros(40))
+    assert embedding.shape == (40, 100)
+    assert {p.view for p in patterns} == {"view1", "view2"}
+    for column, pattern in zip(embedding.T, patterns, strict=True):
+        values = train.views[pattern.view].values
+        strong = values >= np.sort(values, axis=1)[:, [-18]]
+        assert np.array_equal(column, strong[:, pattern.edges].all(axis=1))
+    one = Subjects({name: view.take(slice(3, 4)) for name, view in train.views.items()})
+    assert np.array_equal(encoder.embed(state, one), embedding[3:4])
+    assert "strongest 27% of edges" in train.journal.notes[0]["text"]
+    assert not any(note["warning"] for note in train.journal.notes)
+    assert {"measure": "exhaustive", "view": "", "value": 1} in train.journal.measures
+
+
+def test_the_density_rises_until_edges_are_frequent():
+    train, _ = simulated(subjects=40, regions=12)
+    assert miner("gssc", min_support=0.7).fit(train)["densities"] == [0.5]
+
+
+@pytest.mark.parametrize("name", ["gssc", "gmsv", "confidence", "gtest", "hsic"])
+def test_each_of_three_classes_gets_its_pattern(name):
+    present, y = np.random.default_rng(0).random((90, 45)) < 0.4, np.arange(90) % 3.0
+    marks = [0, 20, 44]
+    present[:, marks] = y[:, None] == np.arange(3)
+    train = Training({"v": binary(present)}, target=Target(y, ("a", "b", "c")))
+    patterns = {tuple(p.edges): p for p in mined(miner(name, top_k=3), train)}
+    assert set(patterns) == {(edge,) for edge in marks}
+    assert patterns[(20,)].support == {"a": 0, "b": 1, "c": 0}
+
+
+def test_frequent_patterns_are_signed_by_a_regression_target():
+    train, simulation = simulated(subjects=80, regions=12)
+    encoder, severity = miner("frequency"), simulation.cohort.targets["severity"]
+    state = encoder.fit(replace(train, target=None))
+    patterns = encoder.patterns(state, replace(train, target=severity), severity.values)
+    slopes = np.polyfit(severity.values / severity.values.std(), encoder.embed(state, train), 1)[0]
+    assert [p.weights.sum() for p in patterns] == pytest.approx(slopes, abs=1e-6)
+    assert patterns[0].support == {}
+
+
+@pytest.mark.parametrize("name", MINERS)
+def test_nearly_identical_dense_graphs_end_within_the_budget(name):
+    present = np.random.default_rng(0).random((40, 435)) < 0.999
+    train = Training({"v": binary(present)}, target=Target(np.arange(40) % 2.0, CLASSES))
+    assert len(mined(miner(name, max_edges=None, budget=20_000), train)) > 10
+    measures = {row["measure"]: row["value"] for row in train.journal.measures}
+    assert measures == {"exhaustive": 0, "patterns_visited": 20_000}
+    assert any(note["warning"] and "not exhaustive" in note["text"] for note in train.journal.notes)
+
+
+def test_identical_graphs_are_flagged():
+    train = Training({"v": binary(np.ones((8, 10)))})
+    assert miner("frequency").fit(train)["edges"].tolist() == [[0]]
+    assert "predict nothing" in train.journal.notes[0]["text"]
+
+
+@pytest.mark.parametrize("name", ["gssc", "hsic"])
+def test_one_class_is_refused(name):
+    with pytest.raises(MethodError, match="two classes"):
+        miner(name).fit(Training({"v": binary(np.ones((8, 10)))}, target=Target(np.ones(8), CLASSES)))
+
+
+class Gap(Miner):
+    name = "gap"
+
+    def criterion(self, train):
+        return CountScore(lambda held, total: (held.positive - held.negative) ** 2)
+
+
+class SquaredSum(Miner):
+    name = "squared_sum"
+
+    def criterion(self, train):
+        signs = 2 * train.labels.values - 1
+        return QuadraticForm(np.outer(signs, signs))
+
+
+def test_a_strangers_count_score_and_its_quadratic_form_agree():
+    train, _ = simulated(subjects=60, regions=12)
+    counted, quadratic = Gap().fit(train), SquaredSum().fit(train)
+    assert np.array_equal(counted["edges"], quadratic["edges"])
+    assert np.array_equal(counted["scores"], quadratic["scores"])
