@@ -18,7 +18,20 @@ class Finding:
     warning: bool = False
 
 
+@dataclass(frozen=True)
+class Gap:
+    """The regions that have no signal in one subject's connectome."""
+
+    view: str
+    subject: str
+    regions: tuple[str, ...]
+
+
 @dataclass
 class Audit:
     excluded: list[Exclusion] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
+    gaps: list[Gap] = field(default_factory=list)
+
+    def note(self, text: str, view: str = "", warning: bool = False) -> None:
+        self.findings.append(Finding(text, view, warning))

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any, Literal
 
 import numpy as np
 
 from brainbraid.cohort.audit import Audit
 from brainbraid.data.subjects import Confounds
-from brainbraid.data.target import Target
-from brainbraid.data.view_data import ViewData
+from brainbraid.data.target import Target, Task
+from brainbraid.data.view_data import Regions, Values, ViewData
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +32,39 @@ class Cohort:
     """Regression targets whose errors are reported on [0, 1]."""
     simulated: bool = False
     audit: Audit = field(default_factory=Audit)
+
+    @classmethod
+    def from_arrays(
+        cls,
+        views: Mapping[str, Any],
+        targets: Mapping[str, Any] | None = None,
+        *,
+        positive: Mapping[str, Any] | None = None,
+        tasks: Mapping[str, Task] | None = None,
+        ids: Any = None,
+        sessions: Any = None,
+        groups: Any = None,
+        site: Any = None,
+        covariates: Any = None,
+        columns: Any = None,
+        values: Mapping[str, Values] | None = None,
+        regions: Mapping[str, Regions | Sequence[str]] | None = None,
+        triangle: Literal["upper", "lower"] | None = None,
+        missing: Sequence[float | str] = (),
+        incomplete: Literal["drop", "keep"] = "drop",
+    ) -> Cohort:
+        """A cohort from data in memory, with the checks and the audit that files get.
+
+        A view is a stack of matrices (subjects x regions x regions), edge vectors (subjects x edges, with
+        `triangle`), or a DataFrame or dict of columns, which is a table. `covariates` and `columns` (more
+        columns, such as a fold) are tables too. `positive` and `tasks` are keyed by target, `values` and
+        `regions` by view. Arrays are in the order of `ids`. A pandas object is joined by its index, unless
+        that only numbers the rows. The cohort's rows are sorted by id; the default ids keep their order.
+        """
+        arguments = {name: value for name, value in locals().items() if name != "cls"}
+        from brainbraid.cohort.arrays import Arrays
+
+        return Arrays(**arguments).cohort()
 
     def __len__(self) -> int:
         return len(self.ids)

@@ -1,0 +1,79 @@
+"""A cohort's summary in the terminal. Everything is `Text`, so nothing from a user's files is read as markup."""
+
+from __future__ import annotations
+
+import sys
+from collections import defaultdict
+from typing import TYPE_CHECKING, Any
+
+from brainbraid.errors import listing
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+CONTROLS = dict.fromkeys([*range(32), *range(127, 160)], " ")
+
+
+def show_audit(summary: dict[str, Any], console: Console, full: bool = False) -> None:
+    """Print what `summarize` returned. Long lists are shortened unless `full`."""
+    from rich.text import Text
+
+    most = sys.maxsize if full else 6
+
+    def line(label: str, text: str, style: str = "bold") -> None:
+        parts = (label.translate(CONTROLS), style), " ", text.translate(CONTROLS)
+        console.print(Text.assemble(*parts), soft_wrap=True)
+
+    line("Cohort:", _headline(summary))
+    if full:
+        line("In:", listing(summary["included"], most))
+    reasons = defaultdict(list)
+    for exclusion in summary["excluded"]:
+        reasons[exclusion["reason"]].append(exclusion["subject"])
+    for reason, subjects in reasons.items():
+        line("Out:", f"{len(subjects):,}, {reason}: {listing(subjects, most)}")
+    for name, target in summary["targets"].items():
+        line(f"Target {name}:", _target(target))
+    if sites := summary["sites"]:
+        line("Sites:", listing((f"{site} ({count:,})" for site, count in sites.items()), most))
+    for name, view in summary["views"].items():
+        line(f"View {name}:", _view(view, most))
+    for gap in summary["gaps"] if full else ():
+        line(f"No signal ({gap['view']}):", f"{gap['subject']}: {listing(gap['regions'], most)}")
+    for finding in sorted(summary["findings"], key=lambda finding: finding["warning"]):
+        label, style = ("Warning", "bold yellow") if finding["warning"] else ("Note", "cyan")
+        line(f"{label} ({finding['view']}):" if finding["view"] else f"{label}:", finding["text"], style)
+
+
+def _headline(summary: dict[str, Any]) -> str:
+    parts = [f"{summary['subjects']:,} {'simulated ' * summary['simulated']}subjects"]
+    if summary["rows"] != summary["subjects"]:
+        parts.append(f"{summary['rows']:,} visits")
+    if summary["groups"] != summary["subjects"]:
+        parts.append(f"{summary['groups']:,} groups that stay together")
+    left_out = len({exclusion["subject"] for exclusion in summary["excluded"]})
+    return ", ".join(parts) + (f"; {left_out:,} left out" if left_out else "; no one left out")
+
+
+def _target(target: dict[str, Any]) -> str:
+    if target["range"]:
+        text = "regression, {:,} values from {:g} to {:g}".format(target["labelled"], *target["range"])
+    else:
+        text = ", ".join(
+            f"{label} ({count:,}{', positive' * (label == target['positive'])})"
+            for label, count in target["classes"].items()
+        )
+    return text + (f"; {target['unlabelled']:,} unlabelled" if target["unlabelled"] else "")
+
+
+def _view(view: dict[str, Any], most: int) -> str:
+    parts = [
+        f"{view['kind']}, {view['regions']:,} regions"
+        if view["regions"]
+        else f"table, {view['features']:,} columns"
+    ]
+    if view["missing_values"]:
+        parts.append(f"{view['missing_values']:,} missing values in {view['subjects_with_gaps']:,} subjects")
+    if view["absent"]:
+        parts.append(f"absent for {len(view['absent']):,}: {listing(view['absent'], most)}")
+    return "; ".join(parts if len(parts) > 1 else [*parts, "no missing values"])

@@ -1,0 +1,49 @@
+"""Two views of the same regions must list them in the same order."""
+
+from dataclasses import replace
+
+from brainbraid.cohort.audit import Audit
+from brainbraid.cohort.regions import is_named, order_like, reorder_in_place, same_names, same_places
+from brainbraid.data.view_data import Regions, ViewData
+from brainbraid.errors import InputError
+
+
+def align_views(views: dict[str, ViewData], audit: Audit) -> dict[str, ViewData]:
+    """Each view in the order of the first one that has the same regions."""
+    aligned: dict[str, ViewData] = {}
+    for name, view in views.items():
+        regions = view.regions
+        assert regions is not None
+        peers = {n: v.regions for n, v in aligned.items() if v.regions and len(v.regions) == len(regions)}
+        other = next((other for other in peers if _same_regions(regions, peers[other])), None)
+        if other is not None:
+            view = _ordered(name, view, other, peers[other], audit)
+        elif unknown := [other for other in peers if not (is_named(regions) and is_named(peers[other]))]:
+            audit.note(
+                f"It has as many regions as '{unknown[0]}', but nothing shows that they are in the same order, "
+                "which methods that combine views region by region assume. Give each view its `regions`.",
+                name,
+                warning=True,
+            )
+        aligned[name] = view
+    return aligned
+
+
+def _same_regions(one: Regions, other: Regions) -> bool:
+    return (is_named(one) and same_names(one, other)) or same_places(one, other)
+
+
+def _ordered(name: str, view: ViewData, other: str, reference: Regions, audit: Audit) -> ViewData:
+    regions = view.regions
+    assert regions is not None
+    if not same_names(regions, reference):  # the same places under other names
+        regions = replace(regions, names=Regions.numbered(len(regions)).names)
+    try:
+        order = order_like(regions, reference)
+    except InputError as error:
+        raise InputError(f"Compared with '{other}': {error}", at=("views", name, "regions")) from error
+    if order is None:
+        keeps_own = reference.coordinates is None and regions.coordinates is not None
+        return replace(view, regions=replace(regions, names=reference.names) if keeps_own else reference)
+    audit.note(f"Its regions were in another order, and now follow '{other}'.", name)
+    return reorder_in_place(view, order, reference)

@@ -1,0 +1,162 @@
+"""Arrays and DataFrames -> the table and readings that files would have given."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from brainbraid.cohort.assemble import assemble
+from brainbraid.cohort.cohort import Cohort
+from brainbraid.cohort.ids import id_key
+from brainbraid.cohort.reading import Connectomes, Features, Matrix, Scan
+from brainbraid.cohort.source import Source
+from brainbraid.cohort.spec import CohortSpec, TargetSpec
+from brainbraid.cohort.table import Table
+from brainbraid.data.view_data import Regions
+from brainbraid.errors import InputError, did_you_mean, listing
+
+ID, SESSION, GROUPS, SITE = "subject id", "subject session", "subject group", "subject site"
+"""Column names that a user's own will not collide with."""
+
+
+@dataclass
+class Arrays:
+    """The arguments of `Cohort.from_arrays`."""
+
+    views: Any
+    targets: Any
+    positive: Any
+    tasks: Any
+    ids: Any
+    sessions: Any
+    groups: Any
+    site: Any
+    covariates: Any
+    columns: Any
+    values: Any
+    regions: Any
+    triangle: Any
+    missing: Any
+    incomplete: Any
+
+    def cohort(self) -> Cohort:
+        self._check_names()
+        targets = self.targets or {}
+        covariates = self._columns(self.covariates, "covariates")
+        given = {ID: self._ids, SESSION: self.sessions, GROUPS: self.groups, SITE: self.site, **targets}
+        columns = {name: self._column(cells, name) for name, cells in given.items() if cells is not None}
+        if clash := sorted(covariates.keys() & targets.keys()):
+            raise InputError(f"The covariate '{clash[0]}' is a target too. Leave it out.")
+        others = {**self._columns(self.columns, "columns"), **covariates}
+        table = self._table({**others, **columns}, "the arrays")
+        spec = CohortSpec.model_construct(
+            targets={name: self._target(name) for name in targets},
+            groups=GROUPS if GROUPS in columns else None,
+            site=SITE if SITE in columns else None,
+            covariates=list(covariates),
+            incomplete=self.incomplete,
+            views={},
+        )
+        source = Source(Path(), self.missing, table, ID, SESSION if SESSION in columns else None)
+        return assemble(spec, source, {name: self._reading(name, source) for name in self.views})
+
+    def _check_names(self) -> None:
+        if not isinstance(self.views, dict) or not self.views or not isinstance(self.targets or {}, dict):
+            raise InputError(
+                "Give the views and targets by name, as in `from_arrays({'fmri': X}, {'age': y})`."
+            )
+        if self.incomplete not in ("drop", "keep") or self.triangle not in ("upper", "lower", None):
+            raise InputError("`incomplete` is 'drop' or 'keep', and `triangle` is 'upper' or 'lower'.")
+        keyed = {"positive": self.targets, "tasks": self.targets, "values": self.views, "regions": self.views}
+        for argument, valid in keyed.items():
+            given = getattr(self, argument)
+            if given is not None and not isinstance(given, dict):
+                raise InputError(f"Give `{argument}` as a dict, keyed by: {listing(valid or ())}.")
+            for name in (given or {}).keys() - (valid or {}).keys():
+                raise InputError(f"`{argument}` names '{name}'. {did_you_mean(name, valid or ())}")
+
+    def _target(self, name: str) -> TargetSpec:
+        positive = (self.positive or {}).get(name)
+        positive = positive.item() if isinstance(positive, np.generic) else positive
+        return TargetSpec(column=name, positive=positive, task=(self.tasks or {}).get(name))
+
+    @cached_property
+    def _index(self) -> pd.Index | None:
+        """The index that the arrays' rows follow, if a pandas object gives one."""
+        if self.ids is not None:
+            return self.ids.index if isinstance(self.ids, pd.Series) else None
+        given = [*(self.targets or {}).values(), *self.views.values()]
+        return next((data.index for data in given if _labelled(data)), None)
+
+    @cached_property
+    def _ids(self) -> list[str]:
+        if self.ids is None and self._index is None:
+            first = next(iter(self.views.values()))
+            return list(map(str, range(len(pd.DataFrame(first) if isinstance(first, dict) else first))))
+        return [str(subject) for subject in (self._index if self.ids is None else self.ids)]
+
+    def _aligned(self, data: Any, name: str) -> Any:
+        if _labelled(data) and not (self._index is not None and data.index.equals(self._index)):
+            keys, wanted = data.index.map(id_key), [id_key(subject) for subject in self._ids]
+            if keys.tolist() == wanted:
+                return data
+            if keys.has_duplicates or not keys.isin(wanted).any():
+                raise InputError(
+                    f"The index of '{name}' ({listing(data.index, most=3)}) must hold ids "
+                    f"({listing(self._ids, most=3)}), each once. To go by row order, pass an array."
+                )
+            return data.astype(object).set_axis(keys).reindex(wanted)
+        if len(data) != len(self._ids):
+            raise InputError(f"'{name}' has {len(data)} rows, but there are {len(self._ids)} subjects.")
+        return data
+
+    def _column(self, cells: Any, name: str) -> list[Any]:
+        if np.ndim(cells) != 1:
+            raise InputError(f"'{name}' must hold one value for each subject.")
+        return list(self._aligned(cells, name))
+
+    def _columns(self, table: Any, name: str) -> dict[str, list[Any]]:
+        if isinstance(table, dict):
+            return {str(column): self._column(cells, column) for column, cells in table.items()}
+        frame = {} if table is None else self._aligned(pd.DataFrame(table), name)
+        return {str(column): list(cells) for column, cells in frame.items()}
+
+    def _table(self, columns: dict[str, Any], place: str) -> Table:
+        return Table.of(columns, place).declaring(self.missing)
+
+    def _reading(self, name: str, source: Source) -> Connectomes | Features:
+        assert source.participants is not None
+        data = self.views[name]
+        sessions = source.participants.raw(SESSION) if source.session else [None] * len(self._ids)
+        if isinstance(data, pd.DataFrame | pd.Series | dict):
+            columns = self._columns(data, name)
+            table = self._table({ID: self._ids, SESSION: sessions, **columns}, f"the view '{name}'")
+            return Features(table, ID, list(columns), source.session)
+        data = self._aligned(data, name)
+        if np.ndim(data[0]) < 2 and self.triangle is None:
+            raise InputError(
+                f"The view '{name}' has a vector for each subject. If those are edges, say which `triangle` "
+                "they are, 'upper' (numpy.triu_indices) or 'lower'. If it is a table, pass a DataFrame."
+            )
+        scans = [
+            Scan(
+                subject,
+                partial(Matrix, np.asarray(data[row]), triangle=self.triangle),
+                visit,
+                f"{name}[{row}]",
+            )
+            for row, (subject, visit) in enumerate(zip(self._ids, sessions, strict=True))
+        ]
+        regions = (self.regions or {}).get(name)
+        if regions is not None and not isinstance(regions, Regions):
+            regions = Regions(tuple(map(str, regions)))
+        return Connectomes(scans, (self.values or {}).get(name), regions)
+
+
+def _labelled(data: Any) -> bool:
+    return isinstance(data, pd.DataFrame | pd.Series) and not data.index.equals(pd.RangeIndex(len(data)))

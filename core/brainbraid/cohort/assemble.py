@@ -1,0 +1,137 @@
+"""Joining the participants and the views by id, and deciding who is in."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+import numpy as np
+
+from brainbraid.cohort.alignment import align_views
+from brainbraid.cohort.audit import Audit
+from brainbraid.cohort.cohort import Cohort
+from brainbraid.cohort.connectomes import read_connectomes
+from brainbraid.cohort.copies import group_copies
+from brainbraid.cohort.features import encode
+from brainbraid.cohort.gaps import mark_silent_regions
+from brainbraid.cohort.giveaways import flag_giveaways, refuse_targets
+from brainbraid.cohort.ids import one_spelling
+from brainbraid.cohort.reading import Connectomes, Features
+from brainbraid.cohort.roster import Mention, Roster, join_groups, mentions
+from brainbraid.cohort.selection import Selection
+from brainbraid.cohort.source import Source
+from brainbraid.cohort.spec import CohortSpec
+from brainbraid.cohort.table import Table
+from brainbraid.cohort.targets import read_target
+from brainbraid.data.subjects import Confounds
+from brainbraid.data.view_data import ViewData
+from brainbraid.errors import InputError
+
+
+def assemble(spec: CohortSpec, source: Source, readings: dict[str, Connectomes | Features]) -> Cohort:
+    assert source.participants is not None and source.id is not None
+    audit = Audit()
+    found = {name: found_in(reading) for name, reading in readings.items()}
+    connectomes = {name: reading for name, reading in readings.items() if isinstance(reading, Connectomes)}
+    selection = Selection.of(source.participants, source.id, source.session, audit)
+    if spec.session is True:
+        selection.roster = selection.roster.with_visits([m for name in connectomes for m in found[name]])
+    for name in readings:
+        with inside("views", name):
+            selection.join(name, found[name], name in connectomes)
+    selection.keep_complete({name: selection.positions[name] >= 0 for name in connectomes}, spec.incomplete)
+    selection.keep_included(spec.include)
+    _labelled(spec, selection.roster, Audit())  # a slip in the table is reported before the long read
+
+    views = {}
+    for name, reading in connectomes.items():
+        with inside("views", name):
+            views[name] = read_connectomes(name, reading, selection.positions[name], source, audit)
+    rows = selection.keep_complete(
+        {name: view.present for name, view in views.items()}, spec.incomplete, empty=True
+    )
+    views = align_views({name: _compacted(view, rows) for name, view in views.items()}, audit)
+    subjects = [str(person) for person in selection.roster.people]
+    for name, view in views.items():
+        mark_silent_regions(name, view, subjects, audit)
+
+    cohort = _labelled(spec, selection.roster, audit)
+    for name, features in readings.items():
+        if isinstance(features, Features):
+            with inside("views", name):
+                views[name] = _table_view(features, selection.positions[name], spec, selection.roster.table)
+    cohort = replace(cohort, views={name: views[name] for name in readings})
+    flag_giveaways(cohort)
+    return replace(cohort, groups=group_copies(cohort, subjects))
+
+
+def found_in(reading: Connectomes | Features) -> list[Mention]:
+    if isinstance(reading, Features):
+        return mentions(reading.table, reading.id, reading.session)
+    return [Mention(str(scan.id), scan.session, scan.place or str(scan.id)) for scan in reading.scans]
+
+
+@contextmanager
+def inside(*keys: str) -> Iterator[None]:
+    """Makes an error's key path, which a view gives from its own options, start at the cohort block."""
+    try:
+        yield
+    except InputError as error:
+        if error.at:
+            error.at = (*keys, *error.at)
+        raise
+
+
+def _labelled(spec: CohortSpec, roster: Roster, audit: Audit) -> Cohort:
+    """All that the participants table says of those who are in."""
+    table = roster.table
+    targets = {name: read_target(name, target, table, audit) for name, target in spec.targets.items()}
+    ids = np.array([person.id for person in roster.people])
+    families = table.labels(table.find(spec.groups, at=("groups",))) if spec.groups else ids
+    site = covariates = None
+    if spec.site:
+        site = table.labels(table.find(spec.site, at=("site",)))
+        refuse_targets(table, [spec.site], spec, table, at=("site",))
+        if "" in site:
+            row = int((site == "").argmax())
+            raise table.error(
+                spec.site, row, f"{ids[row]} has no site. Fill it in, if need be with 'unknown'."
+            )
+    if spec.covariates:
+        columns = [table.find(name, at=("covariates", n)) for n, name in enumerate(spec.covariates)]
+        refuse_targets(table, columns, spec, table, at=("covariates",))
+        covariates = encode(table, columns)
+    unique = [name for name in table.names if table.names.count(name) == 1]
+    return Cohort(
+        ids=ids,
+        views={},
+        targets=targets,
+        groups=join_groups(ids, families),
+        confounds=Confounds(site, covariates),
+        sessions=np.array([person.session for person in roster.people]) if roster.has_sessions else None,
+        columns={name: one_spelling(table.text(name)) for name in unique},
+        minmax_targets=tuple(name for name, target in spec.targets.items() if target.scale),
+        audit=audit,
+    )
+
+
+def _table_view(features: Features, positions: np.ndarray, spec: CohortSpec, participants: Table) -> ViewData:
+    table = features.table.take(positions)
+    table.cells[positions < 0] = ""
+    refuse_targets(table, features.columns, spec, participants, at=("columns",))
+    view = encode(table, features.columns, features.categorical)
+    if spec.targets and not view.present.any():
+        raise InputError(
+            "These columns are empty for every subject who is in. Remove the view.", at=("columns",)
+        )
+    return view
+
+
+def _compacted(view: ViewData, rows: np.ndarray) -> ViewData:
+    """The given rows, moved up in place so that the array is never held twice."""
+    for new, old in enumerate(rows):
+        if new != old:
+            view.values[new] = view.values[old]
+    diagonal = None if view.diagonal is None else view.diagonal[rows]
+    return replace(view, values=view.values[: len(rows)], diagonal=diagonal)

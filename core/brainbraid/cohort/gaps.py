@@ -1,0 +1,49 @@
+"""Finding and naming the gaps in a view. They are filled later, inside each fold."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from brainbraid.cohort.audit import Audit, Gap
+from brainbraid.data.view_data import ViewData
+from brainbraid.errors import listing
+
+FUNCTIONAL = ("correlation", "fisher_z", "covariance")
+
+
+def mark_silent_regions(name: str, view: ViewData, subjects: Sequence[str], audit: Audit) -> None:
+    """Name each region without a signal. Pipelines write its correlations as NaN or as 0; both become NaN."""
+    assert view.regions is not None
+    size, (first, second) = len(view.regions), view.regions.pairs
+    gaps = []
+    for row in np.flatnonzero(view.present):
+        edges = view.values[row]
+        empty = ~(np.abs(edges) > 0) if view.kind in FUNCTIONAL else np.isnan(edges)
+        if np.count_nonzero(empty) < size - 1:
+            continue
+        silent = _all_edges(empty, first, second, size)
+        touched = silent[first] | silent[second]
+        if 5 * np.count_nonzero(edges[~touched] == 0) > np.count_nonzero(
+            ~touched
+        ):  # thresholded: 0 is a value
+            silent = _all_edges(np.isnan(edges), first, second, size)
+            touched = silent[first] | silent[second]
+        if silent.any():
+            edges[touched] = np.nan
+            if view.diagonal is not None:
+                view.diagonal[row, silent] = np.nan
+            gaps.append(
+                Gap(name, subjects[row], tuple(view.regions.names[n] for n in np.flatnonzero(silent)))
+            )
+    audit.gaps += gaps
+    if gaps:
+        named = listing((f"{gap.subject} ({listing(gap.regions, most=3)})" for gap in gaps), most=3)
+        audit.note(
+            f"Regions without a signal, filled in from the training subjects of each fold: {named}.", name
+        )
+
+
+def _all_edges(marked: np.ndarray, first: np.ndarray, second: np.ndarray, size: int) -> np.ndarray:
+    return (
+        np.bincount(first[marked], minlength=size) + np.bincount(second[marked], minlength=size) == size - 1
+    )

@@ -1,0 +1,68 @@
+"""Numbers as people type them: decimal commas, thousands marks, and codes that stand for a gap."""
+
+import re
+from collections.abc import Iterable
+
+import numpy as np
+
+BLANKS = frozenset({"", "n/a", "na", "nan", "null", "<na>", "nat", "#n/a", "#null!", "#div/0!", "#value!"})
+CODES = (-99999, -9999, -999, -99, 999, 9999, 99999)
+
+_PLAIN = str.maketrans({"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-", "%": ""})
+_SPACED = re.compile(r"(?<=\d)[ '\u00a0\u202f\u2019](?=\d{3}\b)")
+_EITHER = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_WRITTEN = {
+    mark: re.compile(
+        rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{other}]\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)(?:e[+-]?\d+)?|[+-]?inf",
+        re.IGNORECASE | re.ASCII,
+    )
+    for mark, other in (".,", ",.")
+}
+
+
+def tidy(cell: str) -> str:
+    return _SPACED.sub("", cell.translate(_PLAIN)).strip()
+
+
+def parse_number(cell: str, mark: str = ".") -> float | None:
+    """The number that `cell` spells with this decimal mark, NaN for a blank, and otherwise None."""
+    if cell.casefold() in BLANKS:
+        return float("nan")
+    if not _WRITTEN[mark].fullmatch(text := tidy(cell)):
+        return None
+    return float(text.replace("," if mark == "." else ".", "").replace(",", "."))
+
+
+def is_number(cell: str) -> bool:
+    return any(written.fullmatch(tidy(cell)) for written in _WRITTEN.values())
+
+
+def reads_both_ways(cell: str) -> bool:
+    """`1,234` and `1.234` are a thousand times larger in some countries than in others."""
+    return bool(_EITHER.fullmatch(tidy(cell)))
+
+
+def decimal_mark(cells: Iterable[str]) -> str | None:
+    """The mark of the first number that can be read only one way."""
+    for cell in cells:
+        if "." in cell or "," in cell:
+            marks = [mark for mark, written in _WRITTEN.items() if written.fullmatch(tidy(cell))]
+            if len(marks) == 1:
+                return marks[0]
+    return None
+
+
+def stray_code(values: np.ndarray) -> int | None:
+    """A usual code for a gap that lies far from all the other values."""
+    coded = np.isin(values, CODES)
+    rest = values[~coded & ~np.isnan(values)]
+    for code in np.unique(values[coded]):
+        if len(rest) == 0:
+            stray = code <= -999
+        elif code < 0:
+            stray = rest.min() >= 0 or (code <= -999 and rest.min() > code / 3)
+        else:
+            stray = len(rest) >= 10 and np.abs(rest).max() < code / 5
+        if stray:
+            return int(code)
+    return None

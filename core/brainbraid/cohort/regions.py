@@ -1,0 +1,128 @@
+"""Reading lists of regions, and putting two lists of the same regions in one order."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from brainbraid.cohort.files import naming, read_sheets, read_text
+from brainbraid.cohort.ids import label_key
+from brainbraid.cohort.numbers import decimal_mark, is_number, parse_number
+from brainbraid.cohort.table import Table
+from brainbraid.data.view_data import Regions, ViewData
+from brainbraid.errors import InputError, listing
+
+NAME_COLUMNS = ("name", "label", "region", "roi", "region_name", "roi_name", "node", "parcel")
+AXES = (("x", "y", "z"), ("mni_x", "mni_y", "mni_z"), ("x.mni", "y.mni", "z.mni"), ("r", "a", "s"))
+SAME_PLACE = 0.5
+"""Millimetres within which two centres are the same one, rounded differently."""
+
+
+def read_regions(names: Path | None, coordinates: Path | None) -> Regions:
+    regions = _listed(names) if names else None
+    if coordinates is None:
+        assert regions is not None
+        return regions
+    with naming(coordinates):
+        rows = [row for _, row in next(iter(read_sheets(coordinates).values()))]
+        points = [cells for row in rows if len(cells := [cell for cell in row if is_number(cell)]) == 3]
+        if not points or len(points) < len(rows) - 3 or (regions and len(regions) != len(points)):
+            raise InputError(f"It has x, y and z on {len(points)} lines. It needs them for every region.")
+        mark = decimal_mark(cell for point in points for cell in point) or "."
+        centres = np.array([[parse_number(cell, mark) for cell in point] for point in points], dtype=float)
+    return replace(regions or Regions.numbered(len(centres)), coordinates=centres)
+
+
+def _listed(path: Path) -> Regions:
+    with naming(path):
+        top = [row for rows in read_sheets(path).values() for _, row in rows[:10]]
+        words = {cell.casefold() for row in top for cell in row}
+        headed = any(len(row) > 1 and row[0].casefold() in NAME_COLUMNS for row in top)
+        if (path.suffix.lower() == ".txt" and not headed) or words.isdisjoint((*NAME_COLUMNS, "x")):
+            lines = [line.strip() for line in read_text(path).splitlines()]
+            lines = [line for line in lines if line and line[0] != "#"]
+            return Regions(tuple(lines[1:] if lines and lines[0].casefold() in NAME_COLUMNS else lines))
+    table = Table.read(path, (*NAME_COLUMNS, "x"))
+    name = next(filter(table.has, NAME_COLUMNS), None)
+    axes = next((axes for axes in AXES if all(map(table.has, axes))), None)
+    return Regions(
+        tuple(table.raw(name)) if name else Regions.numbered(len(table)).names,
+        np.column_stack([table.numbers(axis) for axis in axes]) if axes else None,
+    )
+
+
+def is_named(regions: Regions) -> bool:
+    return regions.names != Regions.numbered(len(regions)).names
+
+
+def same_names(one: Regions, other: Regions) -> bool:
+    return Counter(map(label_key, one.names)) == Counter(map(label_key, other.names))
+
+
+def order_like(regions: Regions, reference: Regions) -> np.ndarray | None:
+    """Positions in `regions` of the reference's regions, or None if the two are in one order already.
+
+    Regions are matched by name and, where names repeat or are lacking, by coordinates.
+    """
+    if regions is reference:
+        return None
+    distances = _distances(regions, reference)
+    if regions.names == reference.names and distances is None:
+        return None
+    names, wanted = (np.array([label_key(name) for name in side.names]) for side in (regions, reference))
+    named = is_named(regions) and is_named(reference)
+    order = np.arange(len(regions))
+    if not named and distances is not None:
+        if not same_places(regions, reference):
+            return None  # centres in each subject's own space
+        order = distances.argmin(axis=1)
+    elif not same_names(regions, reference):
+        lacking, extra = Counter(wanted.tolist()), Counter(names.tolist())
+        raise InputError(
+            f"Its regions are not the same: it has {listing(extra - lacking, most=3)} and lacks "
+            f"{listing(lacking - extra, most=3)}. Use one atlas, with one spelling of its names."
+        )
+    elif len(set(names)) == len(names):
+        order[np.argsort(wanted)] = np.argsort(names)
+    elif distances is not None:
+        order = np.where(wanted[:, None] == names, distances, np.inf).argmin(axis=1)
+    elif (names != wanted).any():
+        order[:] = 0
+    if len(set(order)) < len(order):
+        repeated = [name for name, count in Counter(regions.names).items() if count > 1]
+        raise InputError(
+            f"Its regions are in another order, and names repeat ({listing(repeated, most=3)}), so they "
+            "cannot be matched by name. Give `coordinates` that tell them apart, or make the names unique."
+        )
+    return None if (order == np.arange(len(order))).all() else order
+
+
+def same_places(one: Regions, other: Regions) -> bool:
+    distances = _distances(one, other)
+    if distances is None or not distances.min(axis=1).max() <= SAME_PLACE * np.sqrt(3):
+        return False
+    return len(set(distances.argmin(axis=1))) == len(one)
+
+
+def edge_order(order: np.ndarray) -> np.ndarray:
+    """The edge columns that put a connectome's regions in `order`."""
+    pairs = np.triu_indices(len(order), 1)
+    column = np.zeros((len(order), len(order)), np.intp)
+    column[pairs] = np.arange(len(pairs[0]))
+    return (column + column.T)[order[pairs[0]], order[pairs[1]]]
+
+
+def reorder_in_place(view: ViewData, order: np.ndarray, regions: Regions) -> ViewData:
+    columns = edge_order(order)
+    for row in view.values:
+        row[:] = row[columns]
+    return replace(view, regions=regions, diagonal=None if view.diagonal is None else view.diagonal[:, order])
+
+
+def _distances(regions: Regions, reference: Regions) -> np.ndarray | None:
+    if regions.coordinates is None or reference.coordinates is None:
+        return None
+    return np.linalg.norm(reference.coordinates[:, None] - regions.coordinates, axis=2)

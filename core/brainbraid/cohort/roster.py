@@ -1,0 +1,137 @@
+"""Who could be in the cohort, in an order that no file decides, and whose data each view has."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from brainbraid.cohort.ids import id_key, natural
+from brainbraid.cohort.table import Table
+from brainbraid.errors import InputError
+
+Key = tuple[str, str | None]
+
+
+@dataclass(frozen=True)
+class Mention:
+    """A subject or visit, as some file names it."""
+
+    id: str
+    session: str | None
+    place: str
+
+    @property
+    def key(self) -> Key:
+        return id_key(self.id), None if self.session is None else id_key(self.session)
+
+    def __str__(self) -> str:
+        return self.id if self.session is None else f"{self.id} ({self.session})"
+
+
+def mentions(table: Table, id: str, session: str | None) -> list[Mention]:
+    sessions = table.raw(session) if session else [None] * len(table)
+    rows = zip(table.raw(id), sessions, table.lines, strict=True)
+    return [Mention(subject, visit, f"{table.place}, row {line}") for subject, visit, line in rows]
+
+
+@dataclass(frozen=True, eq=False)
+class Roster:
+    table: Table
+    people: list[Mention]
+    """One for each row of `table`."""
+
+    @classmethod
+    def of(cls, table: Table, id: str, session: str | None) -> Roster:
+        people = mentions(table, id, session)
+        spellings: dict[str, Mention] = {}
+        for row, person in enumerate(people):
+            if session and not person.session:
+                raise table.error(session, row, f"{person.id} has no session. Fill it in.")
+            if (first := spellings.setdefault(person.key[0], person)).id != person.id:
+                raise InputError(
+                    f"{person.place}: the ids '{first.id}' ({first.place}) and '{person.id}' cannot be told "
+                    "apart, as leading zeros, letter case and `sub-` are ignored. Rename one."
+                )
+        _index(
+            people, bool(session), "If they are visits, name the column that tells them apart as `session`"
+        )
+        return cls(table, people).sorted()
+
+    def __len__(self) -> int:
+        return len(self.people)
+
+    @property
+    def has_sessions(self) -> bool:
+        return any(person.session is not None for person in self.people)
+
+    def take(self, rows: np.ndarray) -> Roster:
+        return Roster(self.table.take(rows), [self.people[row] for row in rows])
+
+    def sorted(self) -> Roster:
+        keys = [[natural(part or "") for part in person.key] for person in self.people]
+        return self.take(np.array(sorted(range(len(self)), key=keys.__getitem__), dtype=int))
+
+    def with_visits(self, found: Sequence[Mention]) -> Roster:
+        """Repeat each person's row for every visit of theirs that is `found`."""
+        visits: dict[str, dict[str, str]] = defaultdict(dict)
+        for mention in found:
+            if mention.session is not None:
+                visits[mention.key[0]].setdefault(id_key(mention.session), mention.session)
+        rows, people = [], []
+        for row, person in enumerate(self.people):
+            for visit in visits[person.key[0]].values() or ["1"]:
+                rows.append(row)
+                people.append(Mention(person.id, visit, person.place))
+        return Roster(self.table.take(np.array(rows)), people).sorted()
+
+    def match(self, found: Sequence[Mention]) -> tuple[np.ndarray, list[Mention]]:
+        """For each row its position in `found` or -1, and what was found for no row.
+
+        Data without a session serves all of a person's visits.
+        """
+        known = {person.key[0] for person in self.people}
+        remedy = "Keep one, or, if they are visits, set `session` in the cohort block"
+        index = _index(found, self.has_sessions, remedy, known)
+        keys = [person.key for person in self.people]
+        positions = np.array([index.get(key, index.get((key[0], None), -1)) for key in keys], dtype=int)
+        used = set(positions)
+        return positions, [mention for n, mention in enumerate(found) if n not in used and mention.id]
+
+
+def _index(
+    found: Sequence[Mention], sessions: bool, remedy: str, only: set[str] | None = None
+) -> dict[Key, int]:
+    index: dict[Key, int] = {}
+    for position, mention in enumerate(found):
+        key = mention.key if sessions else (mention.key[0], None)
+        if (only is None or key[0] in only) and (first := index.setdefault(key, position)) != position:
+            raise InputError(
+                f"{mention.place}: '{mention}' is repeated; the first is '{found[first]}', in "
+                f"{found[first].place}. {'Keep one' if sessions and mention.session else remedy}."
+            )
+    return index
+
+
+def join_groups(
+    *labellings: Sequence[object] | np.ndarray, links: Iterable[tuple[int, int]] = ()
+) -> np.ndarray:
+    """Rows that are linked, or share a label in any labelling, share a number. "" is shared with no one."""
+    leader = list(range(len(labellings[0])))
+
+    def find(row: int) -> int:
+        while leader[row] != row:
+            leader[row] = leader[leader[row]]
+            row = leader[row]
+        return row
+
+    pairs = list(links)
+    for labels in labellings:
+        first: dict[object, int] = {}
+        pairs += [(row, first.setdefault(label, row)) for row, label in enumerate(list(labels)) if str(label)]
+    for one, other in pairs:
+        low, high = sorted((find(one), find(other)))
+        leader[high] = low
+    return np.unique([find(row) for row in range(len(leader))], return_inverse=True)[1]

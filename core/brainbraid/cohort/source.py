@@ -1,0 +1,131 @@
+"""What a view may ask of the cohort while it reads: paths, tables, and the files of a pattern."""
+
+from __future__ import annotations
+
+import glob
+import os
+import re
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from pathlib import Path
+
+import numpy as np
+
+from brainbraid.cohort.ids import id_key, natural
+from brainbraid.cohort.reading import Matrix, Scan
+from brainbraid.cohort.table import Table
+from brainbraid.errors import InputError, did_you_mean
+
+_PARTS = re.compile(r"(\{\w*\}|\*\*/|\*+|\?)")
+_BIDS = {name: re.compile(rf"(?:^|[/_])({name}-[^\W_]+)", re.IGNORECASE) for name in ("sub", "ses")}
+
+
+@dataclass(frozen=True)
+class SubjectFile:
+    id: str
+    session: str | None
+    path: Path
+
+    def scan(self, read: Callable[[Path], Matrix | np.ndarray]) -> Scan:
+        return Scan(self.id, partial(read, self.path), self.session, str(self.path))
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    root: Path
+    missing: Sequence[object] = ()
+    participants: Table | None = None
+    id: str | None = None
+    """The participants table's column of ids."""
+    session: str | None = None
+    """Its column of visits."""
+    open_files: ExitStack = field(default_factory=ExitStack)
+    """Closed once the cohort is loaded."""
+
+    def path(self, path: str, option: str = "path") -> Path:
+        """An existing file, named by `option` relative to the cohort's folder."""
+        file = self.root / Path(path).expanduser()
+        if not file.is_file():
+            beside = [other.name for other in file.parent.iterdir()] if file.parent.is_dir() else []
+            hint = did_you_mean(file.name, beside) if beside else "Paths are relative to the experiment file."
+            raise InputError(f"There is no file {file}. {hint}", at=(option,))
+        return file
+
+    def table(
+        self, path: str, expect: Iterable[str | None] = (), sheet: str | None = None, option: str = "path"
+    ) -> Table:
+        return Table.read(self.path(path, option), expect, sheet).declaring(self.missing)
+
+    def files(self, pattern: str, option: str = "path") -> list[SubjectFile]:
+        """Every file that fits `pattern`, and whose it is."""
+        pattern = Path(os.path.expanduser(pattern)).as_posix()  # noqa: PTH111
+        parts = _PARTS.split(pattern)
+        for part in parts[1::2]:
+            if part.startswith("{") and part not in ("{id}", "{session}"):
+                raise InputError(f"A path may hold {{id}} and {{session}}, but not {part}.", at=(option,))
+        wild = "".join(
+            glob.escape(part) if n % 2 == 0 else "?*" if part[0] == "{" else part
+            for n, part in enumerate(parts)
+        )
+        found = glob.glob(re.sub(r"\*\?\*", "?*", wild), root_dir=self.root, recursive=True)  # noqa: PTH207
+        names = sorted({Path(name).as_posix() for name in found if (self.root / name).is_file()}, key=natural)
+        readings = [_regex(parts, star, name) for star in ("*", "*?") for name in ("+?", "+")]
+        files = [file for name in names if (file := self._owner(name, readings, option))]
+        if not files:
+            raise InputError(
+                f"No file fits {self.root / pattern}. Give a path such as `dti/{{id}}_connectome.csv`, "
+                "relative to the experiment file.",
+                at=(option,),
+            )
+        return files
+
+    def lists(self, subject: str) -> bool:
+        """Whether the participants table has this subject. With no table, everyone counts."""
+        return self.participants is None or id_key(subject) in self._known
+
+    @cached_property
+    def _known(self) -> set[str]:
+        return set(map(id_key, self.participants.raw(self.id))) if self.participants and self.id else set()
+
+    def _owner(self, name: str, readings: list[re.Pattern[str]], option: str) -> SubjectFile | None:
+        bids = {entity: found[-1] for entity, regex in _BIDS.items() if (found := regex.findall(name))}
+        matches = [match.groupdict() for regex in readings if (match := regex.fullmatch(name))]
+        if not matches:
+            return None
+        if "id" not in matches[0] and "sub" not in bids:
+            raise InputError(
+                f"Nothing says whose file {self.root / name} is. Put {{id}} in the path.", at=(option,)
+            )
+        # Next to a `*`, the id could start or end in several places. The table says which is meant.
+        known = {
+            id_key(match["id"]): match for match in matches if id_key(match.get("id", "")) in self._known
+        }
+        if len(known) > 1:
+            raise InputError(
+                f"{self.root / name} could belong to {' or '.join(known)}. Spell out more of the path.",
+                at=(option,),
+            )
+        chosen = next(iter(known.values()), matches[0])
+        subject, session = chosen.get("id") or bids["sub"], chosen.get("session") or bids.get("ses")
+        return SubjectFile(subject, session, self.root / name)
+
+
+def _regex(parts: list[str], star: str, name: str) -> re.Pattern[str]:
+    """A placeholder never starts or ends inside a number, so `*{id}` cannot read `12` as `2`."""
+    edge = r"(?!(?<=\d)\d)"
+    wildcards = {"**/": "(?:.*/)?", "?": "[^/]"}
+    pieces = []
+    for number, part in enumerate(parts):
+        if number % 2 == 0:
+            pieces.append(re.escape(part))
+        elif part[0] != "{":
+            pieces.append(wildcards.get(part, f"[^/]{star}"))
+        elif part in parts[1:number:2]:
+            pieces.append(f"(?P={part[1:-1]})")
+        else:
+            before = edge if not parts[number - 1] else ""
+            after = edge if not parts[number + 1] else ""
+            pieces.append(f"{before}(?P<{part[1:-1]}>[^/]{name}){after}")
+    return re.compile("".join(pieces))

@@ -1,0 +1,84 @@
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from brainbraid import Connectomes, InputError, Scan, Source, Table, View
+
+from .timeseries import Measure, connectivity, values_of
+
+
+class Abide(View):
+    """ABIDE I connectomes, computed from the time series that nilearn downloads and keeps.
+
+    It brings its own participants table, ABIDE's phenotypes, with ids in `SUB_ID`. There `DX_GROUP` is 1 for
+    autism and 2 for controls. The data is licensed CC BY-NC-SA.
+    """
+
+    name = "abide"
+    citation = (
+        "Di Martino et al. (2014). The autism brain imaging data exchange. Molecular Psychiatry. "
+        "Craddock et al. (2013). The Neuro Bureau Preprocessing Initiative. Frontiers in Neuroinformatics."
+    )
+
+    atlas: Literal["aal", "cc200", "cc400", "dosenbach160", "ez", "ho", "tt"] = "aal"
+    """The parcellation."""
+    pipeline: Literal["cpac", "css", "dparsf", "niak"] = "cpac"
+    """The preprocessing pipeline, as nilearn names it."""
+    band_pass_filtering: bool = False
+    """Whether the series were band-pass filtered."""
+    global_signal_regression: bool = False
+    """Whether the global signal was removed."""
+    quality_checked: bool = True
+    """Only the 871 subjects who passed the raters' checks."""
+    subjects: Annotated[int, Field(ge=1)] | None = None
+    """Only the first so many subjects, for a quick trial."""
+    measure: Measure = "correlation"
+    """As for `timeseries`."""
+    folder: str | None = None
+    """Where the download is kept. By default, nilearn's own data folder."""
+    regions: str | None = None
+    """A table or list of the regions, as for `matrices`."""
+
+    def participants(self, source: Source) -> Table:
+        phenotypes = self._download(source)["phenotypic"]
+        return Table.of({"SUB_ID": phenotypes["SUB_ID"], **phenotypes}, "ABIDE's phenotypes")
+
+    def read(self, source: Source) -> Connectomes:
+        download = self._download(source)
+        phenotypes = download["phenotypic"]
+        ids = phenotypes["SUB_ID"].astype(str)
+        if not any(map(source.lists, ids)):  # a table of one's own may use ids such as Pitt_0050003
+            ids = phenotypes["FILE_ID"]
+        scans = [
+            Scan(subject, partial(connectivity, series, self.measure), place=f"ABIDE's subject {subject}")
+            for subject, series in zip(ids, download[f"rois_{self.atlas}"], strict=True)
+        ]
+        return Connectomes(scans, values_of(self.measure), self.regions)
+
+    def _download(self, source: Source) -> Any:
+        source.open_files.callback(_fetched.cache_clear)
+        try:
+            return _fetched(
+                data_dir=self.folder and source.root / Path(self.folder).expanduser(),
+                n_subjects=self.subjects,
+                pipeline=self.pipeline,
+                band_pass_filtering=self.band_pass_filtering,
+                global_signal_regression=self.global_signal_regression,
+                derivatives=f"rois_{self.atlas}",
+                quality_checked=self.quality_checked,
+            )
+        except OSError as error:
+            raise InputError(
+                f"ABIDE could not be downloaded ({error}). Check the connection, or set `folder` to a copy "
+                "of nilearn's data folder.",
+                at=("use",),
+            ) from error
+
+
+@lru_cache(maxsize=4)
+def _fetched(**settings: Any) -> Any:
+    from nilearn import datasets
+
+    return datasets.fetch_abide_pcp(**settings)

@@ -1,0 +1,63 @@
+from collections.abc import Iterator, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field
+
+from brainbraid import Connectomes, FileView, Matrix, Proposal, Source, naming
+
+from .formats import read_numbers
+from .formats.edge_list import EdgeList, all_nodes, is_edge_list, read_edge_list
+
+
+class Matrices(FileView):
+    """A connectivity matrix per subject: delimited text, .npy, .npz, MATLAB, CIFTI, GraphML or an edge list.
+
+    A triangular matrix is mirrored, an asymmetric one is averaged with its transpose, and the diagonal is
+    ignored unless the values are covariances.
+    """
+
+    name = "matrices"
+
+    variable: str | None = None
+    """The variable of a .mat or .npz file, or the edge attribute of a GraphML file, where it has several."""
+    layout: Literal["matrix", "edge_list"] | None = None
+    """How a text file is laid out. By default, many lines of two or three cells are an edge list."""
+    nodes: Annotated[int, Field(ge=2)] | None = None
+    """The number of regions of numbered edge lists. By default, the highest node in any file gives it."""
+    triangle: Literal["upper", "lower"] | None = None
+    """For files that hold a vector of edges: which triangle it is, row by row, without the diagonal."""
+
+    def matrix(self, file: Path) -> Matrix:
+        read = read_numbers(file, self.variable)
+        return Matrix(read.values, read.regions, self.triangle)
+
+    def read(self, source: Source) -> Connectomes:
+        files = source.files(self.path)
+        wanted = [file.path for file in files if source.lists(file.id)]
+
+        @cache
+        def nodes() -> np.ndarray | None:
+            with naming(wanted[0]):
+                edge_lists = is_edge_list(wanted[0]) if self.layout is None else self.layout == "edge_list"
+            return all_nodes(_edge_lists(wanted), self.nodes) if edge_lists else None
+
+        def matrix(file: Path) -> Matrix:
+            return self.matrix(file) if (known := nodes()) is None else read_edge_list(file).matrix(known)
+
+        return self.connectomes([file.scan(matrix) for file in files])
+
+    @classmethod
+    def propose(cls, source: Source, files: Sequence[str]) -> list[Proposal]:
+        from .recognise import propose_matrices
+
+        return propose_matrices(source, files)
+
+
+def _edge_lists(files: list[Path]) -> Iterator[EdgeList]:
+    for file in files:
+        with naming(file):
+            edges = read_edge_list(file)
+        yield edges
