@@ -73,7 +73,8 @@ def update_rows(matrix: np.ndarray, stack: Stack, depth: int) -> tuple[float, fl
             for j in range(len(rows)):
                 rows[j] += sign * row[j]
     value, gain, diagonal = 0.0, -np.inf, -np.inf
-    for i in range(members(support, support, level.count > 0, stack.subjects)):
+    # np.bool_, as a literal True would compile a second copy of `members`.
+    for i in range(members(support, support, np.bool_(True), stack.subjects)):
         subject = stack.subjects[i]
         own = matrix[subject, subject]
         value += rows[subject]
@@ -124,11 +125,12 @@ def score_candidates(space: Space, scoring: Scoring, stack: Stack, harvest: Harv
     """Scores the current pattern plus each candidate. Harvests the good ones; keeps those worth growing."""
     depth, matrix, peak = state.depth, scoring.matrix, scoring.peak
     level, support, size = stack.levels[depth], stack.supports[depth], depth + 1
-    stop, level.stop = level.stop, level.next
     harvested, rows_ready = state.harvested, False
     value = gain = diagonal = 0.0
-    for place in range(level.next, stop):
-        edge = stack.candidates[place].edge
+    while state.unscored < state.listed and state.work <= state.pause_at:
+        edge = stack.candidates[state.unscored].edge
+        state.unscored += 1
+        state.work += len(support)
         holders, count = space.holders[edge], 0
         for w in range(len(support)):
             count += popcount(support[w] & holders[w])
@@ -145,21 +147,22 @@ def score_candidates(space: Space, scoring: Scoring, stack: Stack, harvest: Harv
         if len(matrix):
             if not rows_ready:
                 value, gain, diagonal = update_rows(matrix, stack, depth)
+                state.work += len(matrix) * level.count // 8
                 rows_ready = True
             kept = count < dropped
-            listed = members(support, holders, kept, stack.subjects)
+            changed = members(support, holders, kept, stack.subjects)
             score = 0.0 if kept else value
-            for i in range(listed):
+            for i in range(changed):
                 subject = stack.subjects[i]
                 score += matrix[subject, subject] - (0.0 if kept else 2 * stack.rows[depth, subject])
             # At most `spare` more subjects can be dropped, and no pair of subjects adds more than `peak`.
             spare = count - space.least if size < space.max_edges else 0
             rise = spare * (gain + (2 * dropped + spare - 1) * peak)
             rise = (rise if rise > 0 else 0.0) + scoring.resolution
-            if score + listed * (listed - 1) * peak + rise < state.floor:
+            if score + changed * (changed - 1) * peak + rise < state.floor:
                 continue
-            score += block_sum(matrix, stack.subjects, listed)
-            state.work += listed * listed // 16
+            score += block_sum(matrix, stack.subjects, changed)
+            state.work += changed * changed // 4
             each = diagonal + (count - 1) * peak
             bound = each * (count if each > 0 else space.least) + scoring.resolution
             bound = score + rise if score + rise < bound else bound
@@ -177,7 +180,6 @@ def score_candidates(space: Space, scoring: Scoring, stack: Stack, harvest: Harv
             child = stack.candidates[level.stop]
             child.edge, child.count, child.score, child.bound = edge, count, score, bound
             level.stop += 1
-    state.work += (stop - level.next + 1) * len(support)
     if state.harvested > harvested:
         for above in range(depth):
             harvest.stems[state.stems, above] = stack.levels[above + 1].edge
@@ -190,7 +192,8 @@ def descend(space: Space, stack: Stack, state: Any, edge: int, count: int) -> No
     """Adds an edge to the current pattern and lists the new pattern's candidates."""
     depth = state.depth
     level, below = stack.levels[depth], stack.levels[depth + 1]
-    below.edge, below.count, below.grown, below.next = edge, count, 0, level.stop
+    below.edge, below.count, below.grown = edge, count, 0
+    below.next = below.stop = state.unscored = level.stop
     for w in range(stack.supports.shape[1]):
         stack.supports[depth + 1, w] = stack.supports[depth, w] & space.holders[edge, w]
     stop = level.stop
@@ -206,7 +209,7 @@ def descend(space: Space, stack: Stack, state: Any, edge: int, count: int) -> No
                     stack.candidates[stop].edge = link
                     stop += 1
         stack.degrees[node] += 1
-    below.stop = stop
+    state.listed = stop
     state.depth += 1
 
 
@@ -217,9 +220,8 @@ def advance(space: Space, scoring: Scoring, stack: Stack, harvest: Harvest, stat
     while True:
         depth = state.depth
         level = stack.levels[depth]
-        if state.unscored:
+        if state.unscored < state.listed:
             score_candidates(space, scoring, stack, harvest, state)
-            state.unscored = 0
             crowded = level.stop + len(space.holders) > len(stack.candidates)
             if state.spent or crowded or not depth or state.harvested >= len(harvest.stems):
                 return False
@@ -252,4 +254,3 @@ def advance(space: Space, scoring: Scoring, stack: Stack, harvest: Harvest, stat
         level.grown += 1
         stack.levels[depth + 1].breadth = breadth
         descend(space, stack, state, edge, count)
-        state.unscored = 1

@@ -59,7 +59,8 @@ class CountScore:
     def scoring(self, labels: np.ndarray, least: int) -> Scoring:
         """`labels` holds 1, 0 or NaN for each subject; patterns need `least` holders."""
         classes = np.array([labels == 1, labels == 0])
-        total = Counts(*classes.sum(axis=1).tolist(), int((~classes.any(axis=0)).sum()))
+        positives, negatives = classes.sum(axis=1).tolist()
+        total = Counts(positives, negatives, len(labels) - positives - negatives)
         shapes = [_table_shape(term, total) for term in self.terms]
         starts = np.cumsum([0, *map(math.prod, shapes)])
         if starts[-1] > MOST_CELLS:

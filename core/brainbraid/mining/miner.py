@@ -1,6 +1,7 @@
 """The base class of encoders whose features are subgraphs."""
 
 from abc import abstractmethod
+from typing import Any
 
 import numpy as np
 from pydantic import Field, PositiveInt
@@ -27,7 +28,7 @@ class Miner(Encoder):
     """The most edges in a pattern; null for no limit."""
     budget: PositiveInt | None = None
     """The most patterns to score before settling for the best so far. Single edges are always scored. By
-    default it is set from the number of subjects, so that a search takes seconds."""
+    default 20 million for a count score and 10 million for a quadratic form, and less in large cohorts."""
 
     @abstractmethod
     def criterion(self, train: Training) -> Criterion:
@@ -118,7 +119,7 @@ class Miner(Encoder):
                 raise MethodError("Mining by labels needs training subjects of two classes. Use fewer folds.")
             labellings = seen[-1:] if train.target.task == "binary" else seen
         budget = (self.budget or criterion.default_budget(len(train))) // len(labellings)
-        limits = {"top_k": self.top_k, "min_support": self.min_support, "max_edges": self.max_edges}
+        limits: dict[str, Any] = {key: getattr(self, key) for key in ("top_k", "min_support", "max_edges")}
         parts = [best_patterns(graphs, criterion, labels, budget=budget, **limits) for labels in labellings]
         found = Found.joined(parts)
         if not len(found):

@@ -52,7 +52,7 @@ def frequent_patterns(
     columns, space = _frequent_edges(graphs, min_support, max_edges, distinct=False)
     walk = Walk(space, FREQUENCY.scoring(np.full(subjects, np.nan), space.least), subjects, batch=4096)
     return _finished(
-        Found.joined([walk.single_edges(), *walk.larger_patterns(math.inf, budget)]), columns, walk
+        Found.joined([*walk.single_edges(), *walk.larger_patterns(math.inf, budget)]), columns, walk
     )
 
 
@@ -61,7 +61,7 @@ def _promising_first(walk: Walk, budget: int) -> Iterator[Found]:
 
     A full pass that cannot finish stays in the branches of its first few edges; a narrow one visits them all.
     """
-    yield walk.single_edges()
+    yield from walk.single_edges()
     yield from walk.larger_patterns(8, min(walk.visited + SCOUTING, (walk.visited + budget) // 2))
     if not walk.exhaustive:
         yield from walk.larger_patterns(math.inf, (walk.visited + budget) // 2)

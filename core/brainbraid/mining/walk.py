@@ -7,7 +7,7 @@ import numpy as np
 from brainbraid.mining.criteria import Scoring
 from brainbraid.mining.graphs import bitsets
 from brainbraid.mining.subgraphs import NO_EDGE, Found
-from brainbraid.mining.workspace import STATE, Harvest, Space, Stack
+from brainbraid.mining.workspace import CANDIDATE, STATE, Harvest, Space, Stack
 
 WORK_BETWEEN_PAUSES = 10_000_000
 
@@ -37,16 +37,16 @@ class Walk:
     def raise_floor(self, score: float, size: int) -> None:
         self.state["floor"], self.state["floor_size"] = score, size
 
-    def single_edges(self) -> Found:
+    def single_edges(self) -> Iterator[Found]:
         """Comes first: it scores every edge, whatever the budget, and fixes the order of the passes."""
         edges = len(self.space.holders)
         self.stack.candidates["edge"][:edges] = np.arange(edges)
-        self.stack.levels["stop"][0] = self.state["budget"] = edges
-        self.state["unscored"] = 1
-        self._advance()
+        self.state["listed"] = self.state["budget"] = edges
+        while self.state["unscored"] < edges:
+            self._advance()
+            yield self._collect()
         roots = self.stack.candidates[: self.stack.levels["stop"][0]]
         roots[:] = roots[np.argsort(-roots["score"], kind="stable")]
-        return self._collect()
 
     def larger_patterns(self, breadth: float, budget: int) -> Iterator[Found]:
         """Grows each edge until `budget` patterns have been visited in all.
@@ -59,7 +59,7 @@ class Walk:
         self.stack.reach[roots["edge"]] = roots["bound"]
         self.stack.degrees[:] = 0
         top["next"], top["breadth"] = 0, breadth
-        self.state["depth"] = self.state["spent"] = self.state["narrowed"] = 0
+        self.state["depth"] = self.state["listed"] = self.state["spent"] = self.state["narrowed"] = 0
         self.state["budget"] = budget
         finished = False
         while not (finished or self.state["spent"]):
@@ -72,7 +72,9 @@ class Walk:
 
         needed = self.stack.levels["stop"][self.state["depth"]] + len(self.space.holders)
         if needed > len(self.stack.candidates):
-            self.stack = self.stack._replace(candidates=np.resize(self.stack.candidates, 2 * needed))
+            larger = np.zeros(2 * needed, CANDIDATE)
+            larger[: len(self.stack.candidates)] = self.stack.candidates
+            self.stack = self.stack._replace(candidates=larger)
         self.state["work"] = 0
         return advance(self.space, self.scoring, self.stack, self.harvest, self.states)
 

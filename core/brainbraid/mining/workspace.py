@@ -23,11 +23,12 @@ LEVEL = _record("edge count next stop grown", "breadth")
 have been grown, and how widely the pass may still branch."""
 HARVESTED = _record("stem edge", "score")
 STATE = _record(
-    "depth unscored visited budget spent narrowed harvested stems deepest work pause_at floor_size",
+    "depth unscored listed visited budget spent narrowed harvested stems deepest work pause_at floor_size",
     "floor",
 )
-"""`floor` and `floor_size` are the score and size of the pattern that a newcomer must displace. `spent`: the
-budget ran out. `narrowed`: the pass left out a branch that no bound had ruled out."""
+"""The candidates from `unscored` to `listed` await their scores. `spent`: the budget ran out. `narrowed`: the
+pass left out a branch that no bound had ruled out. `floor` and `floor_size` are the score and size of the
+pattern that a newcomer must displace."""
 
 
 class Space(NamedTuple):

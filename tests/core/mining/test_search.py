@@ -91,7 +91,7 @@ def test_no_bound_cuts_off_a_pattern_that_reaches_the_floor(case, quantile):
     space = Space.of(bitsets(present.T), np.array(PAIRS), least, len(PAIRS), distinct=False)
     search = walk.Walk(space, criterion.scoring(labels, least), len(present), batch=8)
     search.raise_floor(floor, len(PAIRS))
-    batches = [search.single_edges(), *search.larger_patterns(math.inf, 10**6)]
+    batches = [*search.single_edges(), *search.larger_patterns(math.inf, 10**6)]
     met = [edges for batch in batches for edges in listed(batch)]
     assert sorted(met) == sorted(edges for edges, value in scores.items() if value >= floor)
 
