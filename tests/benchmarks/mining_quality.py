@@ -21,9 +21,8 @@ def auc(encoder, train, test):
     return roc_auc_score(test.target.values, head.predict(fitted, encoder.embed(state, test))[:, 1])
 
 
-def planted_share(name, train, planted):
+def planted_share(encoder, train, planted):
     """Among the first ten different edges in the ranked patterns."""
-    encoder = installed().make("encoder", name)
     patterns = encoder.patterns(encoder.fit(train), train, np.zeros(len(train)))
     ranked = list(dict.fromkeys(edge for pattern in patterns for edge in pattern.edges))
     return np.isin(ranked[:10], planted).mean()
@@ -40,20 +39,23 @@ def by_size():
 
 
 def recovery(subjects, regions):
+    gssc, gmsv = installed().make("encoder", "gssc"), installed().make("encoder", "gmsv")
+    paper = installed().make("encoder", "gmsv", side_weight=1)
     shares = defaultdict(list)
     for seed in SEEDS:
         train, simulation = simulated(subjects, regions, seed)
         labels = np.where(np.arange(subjects) < 16, train.target.values, np.nan)
         few = replace(train, target=replace(train.target, values=labels))
-        unrelated = {"side": simulation.cohort.views["unrelated"]}
-        for label, name, given in [
-            ("gssc", "gssc", train),
-            ("gmsv", "gmsv", train),
-            ("gmsv, 16 labels, informative side view", "gmsv", few),
-            ("gmsv, 16 labels, no side view", "gmsv", replace(few, side_views={})),
-            ("gmsv, 16 labels, unrelated side view", "gmsv", replace(few, side_views=unrelated)),
+        unrelated = replace(few, side_views={"side": simulation.cohort.views["unrelated"]})
+        for label, encoder, given in [
+            ("gssc", gssc, train),
+            ("gmsv", gmsv, train),
+            ("gmsv, 16 labels, no side view", gmsv, replace(few, side_views={})),
+            ("gmsv, 16 labels, informative side view", gmsv, few),
+            ("gmsv, 16 labels, informative side view of weight 1", paper, few),
+            ("gmsv, 16 labels, unrelated side view", gmsv, unrelated),
         ]:
-            shares[label].append(planted_share(name, given, simulation.planted))
+            shares[label].append(planted_share(encoder, given, simulation.planted))
     for label, values in shares.items():
         error = np.std(values, ddof=1) / np.sqrt(len(values))
         print(f"{subjects} x {regions}, planted share, {label}: {np.mean(values):.2f} +/- {error:.2f}")

@@ -110,7 +110,8 @@ def test_the_top_k_equals_brute_force(name, seed, count, share, top_k, min_suppo
         firsts.setdefault(entry[3], entry)
     expected = list(firsts.values())[:top_k]
 
-    options = {"kernel": {"use": "rbf", "scale": "none", "bandwidth": "dimension"}} if name == "gmsv" else {}
+    kernel = {"use": "rbf", "scale": "none", "bandwidth": "dimension"}
+    options = {"kernel": kernel, "side_weight": 1} if name == "gmsv" else {}
     encoder = miner(name, top_k=top_k, min_support=min_support, max_edges=max_edges, **options)
     side_views = {str(number): ViewData(z, "features") for number, z in enumerate(sides)}
     train = Training({"v": binary(present)}, side_views=side_views, target=Target(y, CLASSES))
@@ -160,7 +161,7 @@ def test_an_informative_side_view_helps_gmsv_when_labels_are_few():
             shares[side].append(
                 np.isin(np.concatenate([p.edges for p in patterns]), simulation.planted).mean()
             )
-    assert np.mean(shares["clinical"]) > 0.1 + max(np.mean(shares["unrelated"]), np.mean(shares[None]))
+    assert np.mean(shares["clinical"]) > 0.25 + max(np.mean(shares["unrelated"]), np.mean(shares[None]))
 
 
 def test_side_views_that_say_nothing_change_nothing():

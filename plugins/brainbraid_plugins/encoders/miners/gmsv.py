@@ -18,9 +18,9 @@ class Gmsv(Miner):
 
     kernel: Kernel = use("rbf")
     """How alike two subjects are in one side view."""
-    side_weight: NonNegativeFloat | dict[str, NonNegativeFloat] = 1.0
-    """The weight of each side view beside the labels (the paper's lambda): one number, or a mapping from
-    side views to numbers, in which a view left out has weight 1."""
+    side_weight: NonNegativeFloat | dict[str, NonNegativeFloat] | None = None
+    """A side view's weight beside the labels: one number for all (the paper's lambda is 1), or a mapping by
+    name. By default, the number of subjects who have the view divided by the number who have a label."""
 
     def needs(self) -> Needs:
         return replace(super().needs(), side_views="optional", max_subjects=QuadraticForm.max_subjects)
@@ -40,15 +40,18 @@ class Gmsv(Miner):
         return QuadraticForm(pull)
 
     def _weights(self, train: Training) -> dict[str, float]:
-        if not isinstance(self.side_weight, dict):
+        if isinstance(self.side_weight, float):
             return dict.fromkeys(train.side_views, self.side_weight)
-        for name in self.side_weight:
+        given = self.side_weight or {}
+        for name in given:
             if name not in train.side_views:
                 raise MethodError(
                     f"`side_weight` names '{name}', which is not among this method's `side_views`. "
                     + did_you_mean(name, train.side_views)
                 )
-        return {name: self.side_weight.get(name, 1.0) for name in train.side_views}
+        # Each term sums to 1 however few subjects it covers, and the noise of a few would drown the rest.
+        labelled = max(train.labels.labelled.sum(), 1)
+        return {name: view.present.sum() / labelled for name, view in train.side_views.items()} | given
 
 
 def _contrast(alike: np.ndarray, known: np.ndarray) -> np.ndarray:
