@@ -3,8 +3,9 @@
 from brainbraid import Component, hookimpl
 
 from .elementwise import Max, Mean, Product
+from .learned import Attention, Concat
 
 
 @hookimpl
 def brainbraid_components() -> list[type[Component]]:
-    return [Product, Mean, Max]
+    return [Product, Mean, Max, Concat, Attention]

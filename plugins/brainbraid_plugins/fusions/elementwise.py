@@ -1,6 +1,13 @@
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 
-from brainbraid import SimilarityFusion
+from brainbraid import LatentFusion, SimilarityFusion
+
+if TYPE_CHECKING:
+    from torch import nn
 
 
 class Product(SimilarityFusion):
@@ -12,7 +19,7 @@ class Product(SimilarityFusion):
         return stack.prod(axis=0)
 
 
-class Mean(SimilarityFusion):
+class Mean(SimilarityFusion, LatentFusion):
     """Averages over views."""
 
     name = "mean"
@@ -20,11 +27,21 @@ class Mean(SimilarityFusion):
     def similarities(self, stack: np.ndarray) -> np.ndarray:
         return stack.mean(axis=0)
 
+    def latents(self, views: int, width: int) -> nn.Module:
+        from .modules import MeanOfViews
 
-class Max(SimilarityFusion):
+        return MeanOfViews()
+
+
+class Max(SimilarityFusion, LatentFusion):
     """Takes the largest value over views, entry by entry."""
 
     name = "max"
 
     def similarities(self, stack: np.ndarray) -> np.ndarray:
         return stack.max(axis=0)
+
+    def latents(self, views: int, width: int) -> nn.Module:
+        from .modules import MaxOfViews
+
+        return MaxOfViews()

@@ -1,0 +1,179 @@
+"""The one training loop for models with a branch per view."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from brainbraid.components.scheduler import Progress, Scheduler
+from brainbraid.data.subjects import Training
+from brainbraid.errors import MethodError
+from brainbraid.training.adam import Adam
+from brainbraid.training.tensors import seeded
+
+
+class ViewModel(nn.Module, ABC):
+    """What `train_views` trains. Views are numbered in the order of `train.views`."""
+
+    branches: nn.ModuleList
+    """One module per view. Weights outside them, such as a fusion's, are updated at every step."""
+
+    @abstractmethod
+    def batch(self, rows: Tensor) -> Any:
+        """Whatever the other methods need for these training subjects. Draw any noise here."""
+
+    @abstractmethod
+    def encode(self, view: int, batch: Any) -> Tensor:
+        """The view's code, from its own branch alone: it is reused until that branch is next updated."""
+
+    @abstractmethod
+    def fuse(self, codes: Sequence[Tensor], batch: Any) -> Tensor:
+        """What the views share, from all their codes."""
+
+    @abstractmethod
+    def loss(self, view: int, code: Tensor, fused: Tensor, batch: Any) -> tuple[Tensor, Tensor]:
+        """The view's loss, and its relative loss.
+
+        That is the reconstruction error as a share of the error of predicting the view's mean, or NaN if
+        nobody in the batch has the view.
+        """
+
+
+def train_views(
+    model: ViewModel,
+    train: Training,
+    scheduler: Scheduler,
+    *,
+    epochs: int,
+    batch_size: int = 32,
+    learning_rate: float = 1e-3,
+) -> Progress:
+    """Train with Adam, giving each batch as many turns as there are views, and journal every epoch.
+
+    A step changes the branches that the scheduler names, to lower the sum of all views' losses with the other
+    codes held constant. Batches are as equal as they can be, and none is larger than `batch_size`.
+    """
+    trainer = _Trainer(model.to(train.device), list(train.views), scheduler, learning_rate)
+    progress = trainer.progress
+    with seeded(train.seed):
+        for epoch in range(1, epochs + 1):
+            trainer.epoch = epoch
+            batches = torch.randperm(len(train)).to(train.device).tensor_split(-(-len(train) // batch_size))
+            totals = np.zeros((2, progress.views))
+            for number, rows in enumerate(batches):
+                trainer.spend(model.batch(rows), measure_joint=number == len(batches) // 2)
+                totals += progress.loss, progress.relative_loss
+            columns = zip(train.views, *totals / len(batches), progress.flow, progress.turns, strict=True)
+            for name, loss, relative, flow, turns in columns:
+                train.journal.curve(epoch, name, loss=loss, relative_loss=relative, flow=flow, turns=turns)
+    return progress
+
+
+def require_finite(loss: float, epoch: int, view: str = "") -> float:
+    """The loss, or an error that says what to change."""
+    if not np.isfinite(loss):
+        raise MethodError(
+            f"The loss{f' of the view {view!r}' if view else ''} became {loss} in epoch {epoch}. Lower "
+            "`learning_rate`, or tame extreme values with a transform such as `log1p` or `standardize`."
+        )
+    return loss
+
+
+class _Trainer:
+    def __init__(
+        self, model: ViewModel, names: list[str], scheduler: Scheduler, learning_rate: float
+    ) -> None:
+        self.model, self.names, self.scheduler = model, names, scheduler
+        self.views = list(range(len(names)))
+        self.progress = Progress(len(names))
+        self.schedule = iter(scheduler.schedule(self.progress))
+        self.adam = Adam(model.parameters(), learning_rate)
+        self.epoch = 0
+
+    def spend(self, batch: Any, measure_joint: bool) -> None:
+        """One batch's turns, at a cost that is linear in the views.
+
+        A view is encoded once, and once more after each of its updates. A view that is not served acts on the
+        step through its pull: its loss's gradient at the fused code, as last measured. Without it each view
+        would drag the fused code its own way, and their codes would grow to cancel each other.
+        """
+        model, progress = self.model, self.progress
+        codes = [model.encode(view, batch) for view in self.views]
+        pulls: dict[int, Tensor] = {}
+        turns = 0
+        while turns < len(self.views):
+            served = self._next()
+            joint = len(served) == len(self.views)
+            fused = model.fuse([c if view in served else c.detach() for view, c in enumerate(codes)], batch)
+            losses, before = self._measure(served, codes, fused, batch)
+            if not turns:
+                idle = [view for view in self.views if view not in served]
+                seen = np.hstack([before, self._probe(idle, codes, fused, batch, pulls)])
+                progress.observe(*seen[:, np.argsort(served + idle)])
+            if others := [pull for view, pull in pulls.items() if view not in served]:
+                losses.append((torch.stack(others).sum(0) * fused).sum())
+            norms = self._descend(torch.stack(losses).sum(), served)
+            turns += len(served)
+            if joint and not measure_joint:
+                # No code is needed again, so measuring the decrease would cost a forward pass of its own.
+                progress.record(served, progress.decrease[served], norms)
+                return
+            with torch.set_grad_enabled(more := turns < len(self.views)):
+                for view in served:
+                    codes[view] = model.encode(view, batch)
+            with torch.no_grad():
+                fused = model.fuse(codes, batch)
+                after = self._probe(served, codes, fused, batch, pulls if more else None)
+            progress.record(served, before[0] - after[0], norms)
+
+    def _measure(
+        self, views: list[int], codes: list[Tensor], fused: Tensor, batch: Any
+    ) -> tuple[list[Tensor], np.ndarray]:
+        """The views' losses, and as numbers a row of losses above a row of relative losses."""
+        pairs = [self.model.loss(view, codes[view], fused, batch) for view in views]
+        numbers = np.array([[part.item() for part in pair] for pair in pairs]).T
+        for view, loss in zip(views, numbers[0], strict=True):
+            require_finite(loss, self.epoch, self.names[view])
+        return [loss for loss, _ in pairs], numbers
+
+    def _probe(
+        self,
+        views: list[int],
+        codes: list[Tensor],
+        fused: Tensor,
+        batch: Any,
+        pulls: dict[int, Tensor] | None,
+    ) -> np.ndarray:
+        """Measure without training, and bring the views' `pulls` up to date."""
+        numbers, fused = np.empty((2, len(views))), fused.detach().requires_grad_()
+        for place, view in enumerate(views):
+            with torch.set_grad_enabled(pulls is not None):
+                (loss,), numbers[:, [place]] = self._measure([view], codes, fused, batch)
+            if pulls is not None:
+                (pulls[view],) = torch.autograd.grad(loss, fused, materialize_grads=True)
+        return numbers
+
+    def _descend(self, loss: Tensor, served: list[int]) -> list[float] | None:
+        loss.backward()
+        norms = None
+        if self.scheduler.uses_gradient_norms:
+            norms = [_gradient_norm(self.model.branches[view]) for view in served]
+        self.adam.step()
+        return norms
+
+    def _next(self) -> list[int]:
+        chosen = next(self.schedule, None)
+        served = np.ravel(chosen).tolist()
+        if not served or len(set(served)) < len(served) or not set(served) <= set(self.views):
+            raise MethodError(
+                f"The scheduler '{self.scheduler.name}' gave {chosen!r} at step {self.progress.steps + 1}. It "
+                f"must go on yielding lists of distinct view numbers from 0 to {self.views[-1]}."
+            )
+        return [int(view) for view in served]
+
+
+def _gradient_norm(branch: nn.Module) -> float:
+    return float(nn.utils.get_total_norm([p.grad for p in branch.parameters() if p.grad is not None]))

@@ -1,0 +1,93 @@
+"""Latents -> a view's coded entries, and how wrong they are."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from .coding import upper
+
+REGION_WIDTH = 16
+
+
+@dataclass(frozen=True)
+class Observed:
+    """One view of a batch of subjects."""
+
+    coded: Tensor
+    present: Tensor
+    """Subjects x 1: 1 for those who have the view, otherwise 0."""
+    baseline: Tensor
+    """The squared error of predicting the view's training mean."""
+    noise: Tensor
+    """Standard normal, one per latent and subject."""
+
+
+class GaussianDecoder(nn.Module):
+    """Linear in the latents, with unit noise. Zero latents give the training mean."""
+
+    def __init__(self, dim: int, size: int) -> None:
+        super().__init__()
+        self.loadings = nn.Parameter(torch.zeros(dim, size * (size + 1) // 2))
+
+    def forward(self, latents: Tensor) -> Tensor:
+        return latents @ self.loadings
+
+    def baselines(self, coded: Tensor, present: Tensor) -> Tensor:
+        """Each subject's squared error from predicting the training mean."""
+        return torch.linalg.vector_norm(coded, dim=1).square()
+
+    def errors(self, mean: Tensor, log_variance: Tensor, seen: Observed) -> tuple[Tensor, Tensor]:
+        """The expected negative log-likelihood, which is exact and needs no draw, and the mean's squared error."""
+        projected, gram = _Products.apply(self.loadings, seen.coded)
+        mean = mean * seen.present
+        squared = seen.baseline + (mean * torch.addmm(projected, mean, gram, beta=-2)).sum()
+        return (squared + (log_variance.exp() * seen.present).sum(0) @ gram.diagonal()) / 2, squared.detach()
+
+
+class _Products(torch.autograd.Function):
+    """X W' and W W', which are all that the squared error needs. Autograd would pass over W three more times."""
+
+    @staticmethod
+    def forward(context: Any, loadings: Tensor, coded: Tensor) -> tuple[Tensor, Tensor]:
+        context.save_for_backward(loadings, coded)
+        return coded @ loadings.T, loadings @ loadings.T
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None]:
+        (loadings, coded), (projected, gram) = context.saved_tensors, gradients
+        return (projected.T @ coded).addmm_(gram + gram.T, loadings), None
+
+
+class InnerProductDecoder(nn.Module):
+    """Latents -> a vector per region -> the sigmoid of their inner products."""
+
+    entries: Tensor
+    is_edge: Tensor
+
+    def __init__(self, dim: int, size: int) -> None:
+        super().__init__()
+        self.regions = nn.Linear(dim, size * REGION_WIDTH)
+        self.offset = nn.Parameter(torch.zeros(()))
+        self.register_buffer("entries", upper(size, 0), persistent=False)
+        self.register_buffer("is_edge", (self.entries % (size + 1) > 0).float(), persistent=False)
+
+    def forward(self, latents: Tensor) -> Tensor:
+        return self._logits(latents).sigmoid() * self.is_edge
+
+    def baselines(self, coded: Tensor, present: Tensor) -> Tensor:
+        mean = coded.sum(0) / present.sum()
+        return torch.cat([(chunk - mean).square().sum(1) for chunk in coded.split(64)]) * present
+
+    def errors(self, mean: Tensor, log_variance: Tensor, seen: Observed) -> tuple[Tensor, Tensor]:
+        """The cross-entropy and the squared error of one draw."""
+        logits = self._logits(mean.addcmul((log_variance / 2).exp(), seen.noise))
+        counted = seen.present * self.is_edge
+        entropy = functional.binary_cross_entropy_with_logits(logits, seen.coded, counted, reduction="sum")
+        return entropy, ((logits.detach().sigmoid() - seen.coded) * counted).square().sum()
+
+    def _logits(self, latents: Tensor) -> Tensor:
+        regions = self.regions(latents).view(len(latents), -1, REGION_WIDTH)
+        return (regions @ regions.mT).flatten(1).index_select(1, self.entries) + self.offset

@@ -1,0 +1,60 @@
+"""From training subjects to a saved state."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+from math import ceil
+from typing import TYPE_CHECKING
+
+import numpy as np
+import torch
+
+from brainbraid import MethodError, State, Training, ViewData
+from brainbraid.training import mean_graph, seeded, train_views, weights
+
+from .coding import Coding
+from .measures import record_measures
+from .network import Network
+from .objective import Objective
+from .start import start_at_principal_components
+
+if TYPE_CHECKING:
+    from .encoder import Vgae
+
+DEFAULT_BATCHES = 120
+FEWEST_EPOCHS = 5
+
+
+def fit(options: Vgae, train: Training) -> State:
+    for name, view in train.views.items():
+        _require_variation(name, view)
+    views = list(train.views.values())
+    codings = [Coding.learn(view, options.whitening, options.decoder == "inner_product") for view in views]
+    graphs = [mean_graph(view) for view in views]
+    coded = [coding.code(view)[0].to(train.device) for coding, view in zip(codings, views, strict=True)]
+    present = torch.from_numpy(np.stack([view.present for view in views])).to(train.device)
+    with seeded(train.seed):
+        network = Network(options, graphs).to(train.device)
+        if options.readout == "residual":
+            start_at_principal_components(network, coded, options.dim, options.beta)
+    objective = Objective(options, network, coded, present)
+    batches = ceil(len(train) / options.batch_size)
+    train_views(
+        objective,
+        train,
+        options.scheduler,
+        epochs=options.epochs or max(ceil(DEFAULT_BATCHES / batches), FEWEST_EPOCHS),
+        batch_size=options.batch_size,
+        learning_rate=options.learning_rate,
+    )
+    record_measures(objective, train)
+    return {"codings": [asdict(coding) for coding in codings], "graphs": graphs, "weights": weights(network)}
+
+
+def _require_variation(name: str, view: ViewData) -> None:
+    rows = np.flatnonzero(view.present)
+    if not any((view.values[row] != view.values[rows[0]]).any() for row in rows[1:]):
+        raise MethodError(
+            f"The view '{name}' does not vary among the {len(rows)} training subjects who have it, so VGAE has "
+            "nothing to learn from it. Remove it from the method's `views`."
+        )

@@ -1,0 +1,90 @@
+"""The weights: a graph encoder and a decoder per view, and the fusion between them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from brainbraid.training import normalised, propagate, tensor
+
+from .coding import square
+from .decoders import GaussianDecoder, InnerProductDecoder
+
+if TYPE_CHECKING:
+    from .encoder import Vgae
+
+FINE_TUNING = 0.1
+"""How fast an encoder that starts near its optimum moves, relative to a decoder that starts at zero."""
+
+
+def with_self_loops(graph: np.ndarray, self_weight: float | None) -> np.ndarray:
+    if self_weight is None:
+        return graph + np.eye(len(graph))
+    degree = graph.sum(axis=1)
+    return graph + np.diag(np.where(degree > 0, degree * self_weight / (1 - self_weight), 1))
+
+
+class GraphEncoder(nn.Module):
+    """One view -> the mean and the log-variance of its latents, side by side."""
+
+    graph: Tensor
+
+    def __init__(self, options: Vgae, graph: np.ndarray) -> None:
+        super().__init__()
+        size, dim, last = len(graph), options.dim, options.hidden[-1]
+        entries = size * (size + 1) // 2
+        self.register_buffer(
+            "graph", tensor(normalised(with_self_loops(graph, options.self_weight))), persistent=False
+        )
+        self.shared = nn.ModuleList(nn.Linear(*widths) for widths in pairwise((size, *options.hidden)))
+        self.mean, self.log_variance = nn.Linear(last, dim), nn.Linear(last, dim)
+        # Adam moves every weight by about the learning rate, so the wide layers hold large weights and scale
+        # their output down. Otherwise one step would shift the latents by several standard deviations.
+        self.readout_gain, self.shortcut_gain = (size * dim) ** -0.5, FINE_TUNING * entries**-0.5
+        self.readout = self.shortcut = None
+        if options.readout != "mean":
+            self.readout = nn.Parameter(torch.randn(size * dim, dim))
+        if options.readout == "residual":
+            self.readout_gain *= FINE_TUNING
+            self.shortcut = nn.Parameter(torch.zeros(dim, entries))
+
+    def node_features(self, coded: Tensor) -> Tensor:
+        """Regions x subjects x regions, already propagated for the first convolution, which no weight affects."""
+        return propagate(self.graph, square(coded, len(self.graph)).transpose(0, 1))
+
+    def forward(self, coded: Tensor, node_features: Tensor) -> Tensor:
+        hidden = node_features
+        for depth, layer in enumerate(self.shared):
+            hidden = propagate(self.graph, hidden) if depth else hidden
+            hidden = layer(hidden.flatten(0, 1)).relu_().view(*hidden.shape[:2], -1)
+        # A convolution followed by the mean over regions is a weighted mean followed by the layer's weights.
+        pooled = (self.graph.mean(0) @ hidden.flatten(1)).view(hidden.shape[1:])
+        if self.readout is None:
+            mean = self.mean(pooled)
+        else:
+            regions = propagate(self.graph, hidden @ self.mean.weight.T).transpose(0, 1) + self.mean.bias
+            mean = self.readout_gain * (regions.flatten(1) @ self.readout)
+        if self.shortcut is not None:
+            mean = mean.addmm(coded, self.shortcut.T, alpha=self.shortcut_gain)
+        return torch.cat([mean, self.log_variance(pooled)], dim=1)
+
+
+class Branch(nn.Module):
+    def __init__(self, options: Vgae, graph: np.ndarray) -> None:
+        super().__init__()
+        self.encoder = GraphEncoder(options, graph)
+        decoder = GaussianDecoder if options.decoder == "gaussian" else InnerProductDecoder
+        self.decoder: GaussianDecoder | InnerProductDecoder = decoder(options.dim, len(graph))
+
+
+class Network(nn.Module):
+    def __init__(self, options: Vgae, graphs: Sequence[np.ndarray]) -> None:
+        super().__init__()
+        self.views = [Branch(options, graph) for graph in graphs]
+        self.branches = nn.ModuleList(self.views)
+        self.fusion = options.fusion.latents(len(graphs), options.dim)

@@ -1,0 +1,73 @@
+"""The loss of each view, in the form that the training loop takes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import torch
+from torch import Tensor
+
+from brainbraid.training import ViewModel
+
+from .decoders import Observed
+from .network import Network
+
+if TYPE_CHECKING:
+    from .encoder import Vgae
+
+CACHE_BYTES = 2**29
+CHUNK = 64
+
+
+@dataclass(frozen=True)
+class Batch:
+    views: list[Observed]
+    node_features: list[Tensor]
+    present: Tensor
+    """Views x subjects."""
+
+
+class Objective(ViewModel):
+    """loss_v = reconstruction_v + beta KL(N(mu, sigma_v) | N(0, 1)) + consistency |mu_v - mu|^2, per subject."""
+
+    def __init__(self, options: Vgae, network: Network, coded: list[Tensor], present: Tensor) -> None:
+        super().__init__()
+        self.options, self.coded, self.present = options, coded, present
+        self.views, self.branches, self.fusion = network.views, network.branches, network.fusion
+        self.baselines = torch.stack(
+            [view.decoder.baselines(*data) for view, *data in zip(self.views, coded, present, strict=True)]
+        )
+        fits = sum(2 * entries.nbytes for entries in coded) <= CACHE_BYTES
+        self.cached = [self._all_node_features(view) for view in range(len(coded))] if fits else None
+
+    def batch(self, rows: Tensor) -> Batch:
+        coded = [entries.index_select(0, rows) for entries in self.coded]
+        if self.cached:
+            features = [cached.index_select(1, rows) for cached in self.cached]
+        else:
+            features = [view.encoder.node_features(c) for view, c in zip(self.views, coded, strict=True)]
+        noise = torch.randn(len(coded), len(rows), self.options.dim).to(rows.device)
+        present, baselines = self.present[:, rows], self.baselines[:, rows].sum(1)
+        return Batch(
+            list(map(Observed, coded, present[..., None].float(), baselines, noise)), features, present
+        )
+
+    def encode(self, view: int, batch: Batch) -> Tensor:
+        return self.views[view].encoder(batch.views[view].coded, batch.node_features[view])
+
+    def fuse(self, codes: Sequence[Tensor], batch: Batch) -> Tensor:
+        return self.fusion(torch.stack(list(codes))[..., : self.options.dim], batch.present)
+
+    def loss(self, view: int, code: Tensor, fused: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
+        seen, (mean, log_variance) = batch.views[view], code.chunk(2, dim=1)
+        reconstruction, squared = self.views[view].decoder.errors(fused, log_variance, seen)
+        divergence = (log_variance.expm1() - log_variance).addcmul(fused, fused)
+        gap = mean - fused
+        penalty = (self.options.beta / 2 * divergence).addcmul(gap, gap, value=self.options.consistency)
+        return (reconstruction + (penalty * seen.present).sum()) / len(code), squared / seen.baseline
+
+    def _all_node_features(self, view: int) -> Tensor:
+        encoder = self.views[view].encoder
+        return torch.cat([encoder.node_features(chunk) for chunk in self.coded[view].split(CHUNK)], dim=1)

@@ -1,0 +1,52 @@
+"""Start at the optimum of the model's linear part, which is known in closed form."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from .network import Network
+
+EXACT_UP_TO = 1500
+POWER_STEPS = 8
+SMALLEST_VARIANCE = 0.05
+
+
+@torch.no_grad()
+def start_at_principal_components(network: Network, coded: Sequence[Tensor], dim: int, beta: float) -> None:
+    """With a linear encoder and the mean as fusion, the summed loss is that of probabilistic PCA.
+
+    A component that explains variance `e` per view then has posterior variance beta / e, and its mean has
+    the rest of the prior's variance of 1.
+    """
+    values, scores = _leading_components(coded, dim)
+    count, views, found = len(scores), len(coded), len(values)
+    posterior = (beta * count * views / values).clamp(1e-4, 1 - SMALLEST_VARIANCE)
+    coefficients = scores * ((1 - posterior) * count).sqrt() * views / values
+    for branch, entries in zip(network.views, coded, strict=True):
+        encoder = branch.encoder
+        assert encoder.shortcut is not None and encoder.readout is not None
+        encoder.shortcut[:found] = coefficients.T @ entries / encoder.shortcut_gain
+        for unused in (encoder.readout, encoder.log_variance.weight, encoder.log_variance.bias):
+            unused.zero_()
+        encoder.log_variance.bias[:found] = posterior.log()
+
+
+def _leading_components(blocks: Sequence[Tensor], dim: int) -> tuple[Tensor, Tensor]:
+    """Up to `dim` eigenvalues and eigenvectors of the centred Gram matrix of the blocks side by side."""
+    count = len(blocks[0])
+    basis = None
+    if count <= EXACT_UP_TO:
+        gram = torch.stack([block @ block.T for block in blocks]).sum(0).double()
+        gram = gram - gram.mean(0) - gram.mean(1, keepdim=True) + gram.mean()
+    else:
+        image = torch.randn(count, 2 * dim + 16).to(blocks[0].device)
+        for _ in range(POWER_STEPS):
+            basis = torch.linalg.qr(image - image.mean(0)).Q
+            image = torch.stack([block @ (basis.T @ block).T for block in blocks]).sum(0)
+        gram = (basis.T @ image).double()
+    values, vectors = (part.flip(-1)[..., :dim].float() for part in torch.linalg.eigh(gram))
+    keep = values > 1e-5 * values[0]
+    scores = vectors[:, keep] if basis is None else basis @ vectors[:, keep]
+    # Eigenvectors come with arbitrary signs, which `max` fusion would turn into different results.
+    return values[keep], scores * scores.pow(3).sum(0).sign().add(0.5).sign()

@@ -1,0 +1,41 @@
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from pydantic import PositiveInt
+
+from brainbraid import LatentFusion
+
+if TYPE_CHECKING:
+    from torch import nn
+
+
+class Concat(LatentFusion):
+    """Puts the views' latents side by side and learns a projection back to one view's width.
+
+    It starts as the mean. A view that a subject lacks is stood in for by the mean of that subject's others.
+    """
+
+    name = "concat"
+
+    def latents(self, views: int, width: int) -> nn.Module:
+        from .modules import ProjectedViews
+
+        return ProjectedViews(views, width)
+
+
+class Attention(LatentFusion):
+    """A weighted mean of the views, with weights that a small network computes for each subject.
+
+    It starts as the mean.
+    """
+
+    name = "attention"
+
+    hidden: PositiveInt = 16
+    """Hidden units of the network that scores a view's latents."""
+
+    def latents(self, views: int, width: int) -> nn.Module:
+        from .modules import AttendedViews
+
+        return AttendedViews(views, width, self.hidden)

@@ -1,0 +1,53 @@
+from collections.abc import Iterator, Sequence
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field, PositiveFloat
+
+from brainbraid import Progress, Scheduler
+
+
+class ProportionalFair(Scheduler):
+    """Serves the view whose latest loss decrease is largest relative to its average decrease per step so far.
+
+    It tends to even out the views' turns, not their losses.
+    """
+
+    name = "proportional_fair"
+    citation = (
+        "Zhang et al. (2021). Disentangled and proportional representation learning for multi-view brain "
+        "connectomes. MICCAI."
+    )
+
+    patience: Annotated[float, Field(ge=1)] = 3
+    """A view that has waited this many times the number of views, in steps, is served next."""
+    floor: PositiveFloat = 1e-6
+    """A smaller or negative loss decrease counts as this much."""
+    epsilon: PositiveFloat = 1e-8
+    """Added to a view's average decrease before dividing by it."""
+
+    def schedule(self, progress: Progress) -> Iterator[Sequence[int]]:
+        rate, total = np.zeros(progress.views), np.zeros(progress.views)
+        while True:
+            throughput = total / max(progress.steps, 1)
+            served = progress.overdue(self.patience) or [int(np.argmax(rate / (self.epsilon + throughput)))]
+            yield served
+            rate[served] = np.maximum(progress.decrease[served], self.floor)
+            total[served] += rate[served]
+
+
+class LaggingFirst(Scheduler):
+    """Serves the view that is reconstructed worst, relative to predicting its mean. It evens out losses."""
+
+    name = "lagging_first"
+
+    patience: Annotated[float, Field(ge=1)] = 3
+    """A view that has waited this many times the number of views, in steps, is served next."""
+    smoothing: Annotated[float, Field(ge=0, lt=1)] = 0.5
+    """The weight of the past in each view's running relative loss, per step."""
+
+    def schedule(self, progress: Progress) -> Iterator[Sequence[int]]:
+        smoothed = progress.relative_loss.copy()
+        while True:
+            yield progress.overdue(self.patience) or [int(smoothed.argmax())]
+            smoothed += (1 - self.smoothing) * (progress.relative_loss - smoothed)
