@@ -43,12 +43,12 @@ from .data.view_data import ViewData as ViewData
 from .errors import InputError as InputError
 from .errors import MethodError as MethodError
 from .errors import did_you_mean as did_you_mean
-from .registry.hooks import hookimpl as hookimpl
-from .registry.registry import installed as installed
-from .simulation import Simulation as Simulation
-from .simulation import simulate as simulate
 from .evaluation.plan import check as check
 from .evaluation.plan import read_cohort as read_cohort
+from .registry.hooks import hookimpl as hookimpl
+from .registry.registry import installed as installed
 from .results.results import Results as Results
 from .running.run import evaluate as evaluate
 from .running.run import run as run
+from .simulation import Simulation as Simulation
+from .simulation import simulate as simulate

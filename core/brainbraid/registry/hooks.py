@@ -29,7 +29,7 @@ class Hooks:
 
     @hookspec(firstresult=True)
     def brainbraid_defaults(self) -> dict[str, Any]:
-        """What the core uses where an experiment names nothing: `head`, `kernel`, `fusion` and `control`."""
+        """What the core uses where an experiment names nothing: `encoder`, `head`, `kernel`, `fusion`, `baseline`."""
         raise NotImplementedError
 
     @hookspec

@@ -1,0 +1,30 @@
+"""The `brainbraid` command, and how failures become exit codes."""
+
+from typing import Any
+
+import click
+
+from brainbraid.cli.experiments import check, demo, report, run
+from brainbraid.cli.init import init
+from brainbraid.cli.plugins import plugins
+from brainbraid.errors import InputError, MethodError
+
+BAD_INPUT, METHOD_FAILED, INTERRUPTED = 2, 1, 130
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (InputError, MethodError) as error:
+            click.echo(f"Error: {error}", err=True)
+            ctx.exit(BAD_INPUT if isinstance(error, InputError) else METHOD_FAILED)
+        except KeyboardInterrupt:
+            click.echo("\nStopped. Finished tasks are kept: the same command carries on from here.", err=True)
+            ctx.exit(INTERRUPTED)
+
+
+@click.group(cls=_Commands, commands=[demo, init, check, run, report, plugins])
+@click.version_option(package_name="brainbraid")
+def main() -> None:
+    """Which method predicts from your connectomes, whether the result is real, and which connections carry it."""

@@ -1,0 +1,65 @@
+"""An entry of the `methods` block."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Discriminator, Field, Tag
+
+from brainbraid.components.base import Options
+from brainbraid.components.encoder import Encoder
+from brainbraid.components.head import Head
+from brainbraid.components.transform import Transform
+from brainbraid.config.defaults import plugin_default
+
+Grid = dict[str, Annotated[list[Any], Field(min_length=1)]]
+Transforms = Annotated[
+    Annotated[list[Transform], Tag("<list>")] | Annotated[dict[str, list[Transform]], Tag("<mapping>")],
+    Discriminator(lambda given: "<mapping>" if isinstance(given, dict) else "<list>"),
+]
+
+
+class Searchable(Options):
+    tune: Grid = Field(default_factory=dict)
+    """Dotted option paths and their candidates, chosen by inner cross-validation on the training subjects."""
+    vary: Grid = Field(default_factory=dict)
+    """Dotted option paths and their values. Each combination is a leaderboard row of its own."""
+
+
+class PipelineSpec(Searchable):
+    """Views -> transforms -> encoder -> head."""
+
+    views: Annotated[list[str], Field(min_length=1)] | None = None
+    """The model's inputs. By default, every connectome view."""
+    side_views: list[str] = Field(default_factory=list)
+    """Views that guide training and are never needed to predict."""
+    transforms: Transforms = Field(default_factory=list)
+    """A list applies to every view, a mapping from view name to list to each view."""
+    encoder: Encoder = plugin_default("encoder")
+    """By default, the edges themselves."""
+    head: Head = plugin_default("head")
+    """By default, a linear model that tunes its own penalty."""
+
+
+class EnsembleSpec(Searchable):
+    """Late fusion of other methods' predictions."""
+
+    ensemble: Annotated[list[Member], Field(min_length=1)]
+    """Names of other methods, or methods written in place."""
+    weights: Literal["equal", "learned"] = "equal"
+    """`learned` fits non-negative weights to inner out-of-fold predictions."""
+
+
+def _shape(given: Any) -> str:
+    blended = isinstance(given, EnsembleSpec) or (isinstance(given, dict) and "ensemble" in given)
+    return "<ensemble>" if blended else "<pipeline>"
+
+
+MethodSpec = Annotated[
+    Annotated[PipelineSpec, Tag("<pipeline>")] | Annotated[EnsembleSpec, Tag("<ensemble>")],
+    Discriminator(_shape),
+]
+Member = Annotated[
+    Annotated[str, Tag("<name>")] | Annotated[MethodSpec, Tag("<method>")],
+    Discriminator(lambda given: "<name>" if isinstance(given, str) else "<method>"),
+]

@@ -1,0 +1,82 @@
+"""Bringing a new cohort's view into the column order that a model was trained on."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from brainbraid.data.view_data import Regions, Values, ViewData
+from brainbraid.errors import InputError, listing
+
+INTERCHANGEABLE = {"counts", "weights", "binary"}
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """What a view's columns mean, without any subject's values."""
+
+    kind: Values
+    regions: Regions | None = None
+    columns: tuple[str, ...] = ()
+    categories: tuple[str | None, ...] = ()
+
+    @classmethod
+    def of(cls, view: ViewData) -> Layout:
+        return cls(view.kind, view.regions, view.columns, view.categories)
+
+    def conform(self, name: str, view: ViewData) -> ViewData:
+        """Reorders regions and columns by name, and refuses what cannot be matched."""
+        if view.kind != self.kind and not {view.kind, self.kind} <= INTERCHANGEABLE:
+            raise InputError(
+                f"The view '{name}' holds {view.kind} here, but {self.kind} in the training cohort. "
+                "Convert it, or set its `values` if the kind was inferred wrongly."
+            )
+        if self.regions is None or view.regions is None:
+            return self._with_columns(name, view)
+        order = _region_order(name, self.regions, view.regions)
+        if order is not None:
+            edge = np.zeros((len(order),) * 2, np.intp)
+            edge[view.regions.pairs] = np.arange(view.values.shape[1])
+            edges = (edge + edge.T)[np.ix_(order, order)][self.regions.pairs]
+            diagonal = None if view.diagonal is None else view.diagonal[:, order]
+            view = replace(view, values=view.values[:, edges], diagonal=diagonal)
+        return replace(view, kind=self.kind, regions=self.regions)
+
+    def _with_columns(self, name: str, view: ViewData) -> ViewData:
+        given = {
+            column.casefold(): values for column, values in zip(view.columns, view.values.T, strict=True)
+        }
+        # A category that no new subject has is 0 wherever its column was filled in.
+        unseen = {
+            c.casefold(): 0 * values for c, values in zip(view.categories, view.values.T, strict=False) if c
+        }
+        found, lacking = [], []
+        for column, category in zip(self.columns, self.categories or [None] * len(self.columns), strict=True):
+            values = given.get(column.casefold(), unseen.get((category or "").casefold()))
+            if values is None and category and np.isnan(given.get(category.casefold(), 0)).all():
+                values = given[category.casefold()]  # left blank throughout, it was read as a numeric column
+            if values is None:
+                lacking.append(category or column)
+            found.append(values)
+        if lacking:
+            raise InputError(
+                f"The view '{name}' lacks the training cohort's columns {listing(dict.fromkeys(lacking))}, or "
+                "has numbers where that had words. Add or correct them."
+            )
+        return ViewData(np.column_stack(found), "features", columns=self.columns, categories=self.categories)
+
+
+def _region_order(name: str, wanted: Regions, given: Regions) -> np.ndarray | None:
+    """None if the regions are already in order, or if one side has no names to go by."""
+    unnamed = Regions.numbered(len(wanted)).names in (wanted.names, given.names)
+    if len(wanted) == len(given) and (unnamed or wanted.names == given.names):
+        return None
+    if len(set(wanted.names)) == len(wanted) and sorted(wanted.names) == sorted(given.names):
+        return np.array([given.names.index(region) for region in wanted.names])
+    lacking = [region for region in wanted.names if region not in given.names]
+    extra = [region for region in given.names if region not in wanted.names]
+    raise InputError(
+        f"The view '{name}' has other regions than the training cohort: {len(given)} against {len(wanted)}. "
+        f"Lacking: {listing(lacking) or 'none'}. Extra: {listing(extra) or 'none'}. Use the same atlas and order."
+    )

@@ -1,0 +1,1 @@
+"""Who is held out when, and how predictions are scored."""

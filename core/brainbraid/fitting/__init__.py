@@ -1,0 +1,1 @@
+"""Fitting one method to one set of training subjects. The evaluation rules are enforced here."""

@@ -1,0 +1,108 @@
+"""Methods as they are run: every name resolved, every grid expanded."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+from brainbraid.components.base import Component
+from brainbraid.components.encoder import Encoder
+from brainbraid.components.head import Head
+from brainbraid.components.transform import Transform
+
+
+def canonical(*parts: Any) -> str:
+    """The same text for the same options."""
+    return json.dumps(to_jsonable_python(parts))
+
+
+@dataclass(frozen=True, eq=False)
+class Pipeline:
+    inputs: dict[str, list[Transform]]
+    """Each input view with its transforms."""
+    side_views: list[str]
+    encoder: Encoder
+    head: Head
+
+    @cached_property
+    def embedding_key(self) -> str:
+        """Equal for pipelines that differ only in their heads."""
+        return canonical(self.inputs, self.side_views, self.encoder)
+
+    @cached_property
+    def key(self) -> str:
+        return canonical(self.embedding_key, self.head)
+
+    def pipelines(self) -> Iterator[Pipeline]:
+        yield self
+
+
+@dataclass(frozen=True, eq=False)
+class Tuned:
+    candidates: list[Method]
+    choices: list[dict[str, Any]]
+    """For each candidate, the values of the tuned options."""
+
+    @cached_property
+    def key(self) -> str:
+        return canonical("tune", self.choices, [candidate.key for candidate in self.candidates])
+
+    def pipelines(self) -> Iterator[Pipeline]:
+        for candidate in self.candidates:
+            yield from candidate.pipelines()
+
+
+@dataclass(frozen=True, eq=False)
+class Blend:
+    members: dict[str, Method]
+    learned: bool
+
+    @cached_property
+    def key(self) -> str:
+        return canonical("blend", self.learned, {name: member.key for name, member in self.members.items()})
+
+    def pipelines(self) -> Iterator[Pipeline]:
+        for member in self.members.values():
+            yield from member.pipelines()
+
+
+Method = Pipeline | Tuned | Blend
+
+
+@dataclass(frozen=True, eq=False)
+class Row:
+    """One line of the leaderboard."""
+
+    name: str
+    method: Method
+    family: str
+    """The name in the experiment file, shared by the rows of one `vary`."""
+    varied: dict[str, Any] = field(default_factory=dict)
+    control: bool = False
+
+
+def views_of(method: Method) -> tuple[list[str], list[str]]:
+    """The names of all its input views, and of all its side views."""
+    pipelines = list(method.pipelines())
+    inputs = dict.fromkeys(name for pipeline in pipelines for name in pipeline.inputs)
+    return list(inputs), list(dict.fromkeys(name for pipeline in pipelines for name in pipeline.side_views))
+
+
+def component_types(method: Method) -> list[type[Component]]:
+    """Every component class that it uses, those nested in options included."""
+    parts = [[p.inputs, p.encoder, p.head] for p in method.pipelines()]
+    return list(dict.fromkeys(type(component) for component in _components(parts)))
+
+
+def _components(value: Any) -> Iterator[Component]:
+    if isinstance(value, Component):
+        yield value
+        value = dict(value)
+    if isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _components(item)

@@ -1,0 +1,104 @@
+"""Filling a view's gaps and running its transforms, both learned from training subjects alone."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from brainbraid.components.base import State
+from brainbraid.components.transform import Transform
+from brainbraid.data.subjects import Confounds
+from brainbraid.data.view_data import ViewData
+from brainbraid.errors import MethodError
+
+BLOCK = 256
+
+
+@dataclass(frozen=True, eq=False)
+class Preparation:
+    transforms: list[Transform]
+    columns: np.ndarray | None
+    """A table's columns that are kept. A category that no training subject has is dropped."""
+    means: np.ndarray
+    states: list[State]
+    centre: np.ndarray | None
+    """The transformed training mean, which stands in for a subject who lacks the view."""
+
+    @classmethod
+    def fit(
+        cls, transforms: list[Transform], view: ViewData, confounds: Confounds
+    ) -> tuple[Preparation, ViewData]:
+        """The fitted steps, and the training subjects after them."""
+        if not (present := view.present).any():
+            raise MethodError("No training subject has one of this method's views. Remove that view.")
+        having = slice(None) if present.all() else present
+        columns = None
+        if any(view.categories):
+            numeric = np.array([category is None for category in view.categories])
+            columns = np.flatnonzero(numeric | (view.values > 0).any(axis=0))
+        means = _column_means(view.values)
+        view = filled = _filled(view, means, columns)
+        states = []
+        for transform in transforms:
+            states.append(transform.fit(view.take(having), confounds.take(having)))
+            view = _transformed(transform, states[-1], view, confounds, filled)
+        centre = None if not transforms or view.kind == "binary" else _column_means(view.values[having])
+        return cls(transforms, columns, means, states, centre), _with_centre(view, centre)
+
+    def apply(self, view: ViewData, confounds: Confounds) -> ViewData:
+        view = filled = _filled(view, self.means, self.columns)
+        for transform, state in zip(self.transforms, self.states, strict=True):
+            view = _transformed(transform, state, view, confounds, filled)
+        return _with_centre(view, self.centre)
+
+
+def _column_means(values: np.ndarray) -> np.ndarray:
+    """Ignoring gaps, and 0 for an empty column. Block by block, where nanmean would copy the whole array."""
+    total, count = np.zeros(values.shape[1]), np.zeros(values.shape[1])
+    for start in range(0, len(values), BLOCK):
+        block = values[start : start + BLOCK]
+        gaps = np.isnan(block)
+        if gaps.any():
+            block, count = np.where(gaps, 0, block), count - gaps.sum(axis=0)
+        total += block.sum(axis=0, dtype=float)
+        count += len(block)
+    return (total / np.maximum(count, 1)).astype(np.float32)
+
+
+def _filled(view: ViewData, means: np.ndarray, columns: np.ndarray | None) -> ViewData:
+    gaps = np.isnan(view.values)
+    values = np.where(gaps, means, view.values) if gaps.any() else view.values
+    view = replace(view, values=values, absent=gaps.all(axis=1))
+    if view.diagonal is not None and np.isnan(view.diagonal).any():
+        # A missing variance becomes the subject's typical one, which needs no other subject.
+        typical = np.ma.median(np.ma.masked_invalid(view.diagonal), axis=1, keepdims=True).filled(1.0)
+        view = replace(view, diagonal=np.where(np.isnan(view.diagonal), typical, view.diagonal))
+    if columns is not None:
+        names, categories = ([labels[c] for c in columns] for labels in (view.columns, view.categories))
+        view = replace(
+            view, values=values[:, columns], columns=tuple(map(str, names)), categories=tuple(categories)
+        )
+    return _read_only(view)
+
+
+def _transformed(
+    transform: Transform, state: State, view: ViewData, confounds: Confounds, original: ViewData
+) -> ViewData:
+    result = transform.apply(state, view, confounds)
+    if not np.isfinite(result.values).all():
+        raise MethodError(f"The transform '{transform.name}' gave values that are not finite.")
+    return _read_only(replace(result, original=original, absent=original.absent))
+
+
+def _with_centre(view: ViewData, centre: np.ndarray | None) -> ViewData:
+    if centre is None or view.present.all():
+        return view
+    return _read_only(replace(view, values=np.where(view.present[:, None], view.values, centre)))
+
+
+def _read_only(view: ViewData) -> ViewData:
+    """Prepared views are shared between methods, so a component that writes to one must fail, not corrupt."""
+    values = view.values.view()
+    values.flags.writeable = False
+    return replace(view, values=values)

@@ -1,0 +1,112 @@
+"""One division into training and held-out subjects, and the only place that hands data to components.
+
+Labels arrive already cut to the training rows, side views are cut to the training rows here, and held-out
+subjects are handed over as bare input views. That is how the evaluation rules hold by construction.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from brainbraid.cohort.cohort import Cohort
+from brainbraid.components.base import State
+from brainbraid.components.transform import Transform
+from brainbraid.data.journal import Journal
+from brainbraid.data.subjects import Subjects, Training
+from brainbraid.data.target import Target
+from brainbraid.data.view_data import ViewData
+from brainbraid.evaluation.folds import labelled_rows
+from brainbraid.fitting.memo import Memo
+from brainbraid.fitting.methods import Pipeline, canonical
+from brainbraid.fitting.predictors import checked_embedding
+from brainbraid.fitting.preparation import Preparation
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    steps: Preparation
+    train: ViewData
+    test: ViewData
+
+
+@dataclass(frozen=True, eq=False)
+class Encoded:
+    state: State
+    train: np.ndarray
+    test: np.ndarray
+    journal: Journal
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    cohort: Cohort
+    train: np.ndarray
+    """Row numbers, unlabelled subjects included."""
+    test: np.ndarray
+    """Empty when a model is fitted to be saved."""
+    seed: int = 0
+    device: str = "cpu"
+    inner_folds: int = 3
+    memo: Memo = field(default_factory=Memo)
+
+    def within(self, train: np.ndarray, test: np.ndarray) -> Split:
+        """An inner split, from positions among this split's training rows."""
+        return replace(self, train=self.train[train], test=self.train[test], memo=Memo())
+
+    def prepare(self, pipeline: Pipeline) -> dict[str, Prepared]:
+        return {name: self._prepared(name, transforms) for name, transforms in pipeline.inputs.items()}
+
+    def training(
+        self, pipeline: Pipeline, views: dict[str, Prepared], target: Target | None, rows: np.ndarray
+    ) -> Training:
+        """What an encoder may see of the training subjects that the mask `rows` selects."""
+        return Training(
+            {name: view.train if rows.all() else view.train.take(rows) for name, view in views.items()},
+            side_views={name: self.cohort.views[name].take(self.train[rows]) for name in pipeline.side_views},
+            target=None if target is None else target.take(rows),
+            groups=self.cohort.groups[self.train[rows]],
+            seed=self.seed,
+            device=self.device,
+        )
+
+    def encode(
+        self, pipeline: Pipeline, views: dict[str, Prepared], target: Target, name: str | None
+    ) -> Encoded:
+        """Fit the encoder, or reuse its fit. `name` identifies the labels; None if they are used only once."""
+        needs = pipeline.encoder.needs()
+        if needs.labels and name is None:
+            return self._encode(pipeline, views, target)
+        return self.memo.get(
+            canonical(pipeline.embedding_key, name if needs.labels else None),
+            lambda: self._encode(pipeline, views, target if needs.labels else None),
+            lambda encoded: encoded.train.nbytes + encoded.test.nbytes,
+        )
+
+    def _encode(self, pipeline: Pipeline, views: dict[str, Prepared], target: Target | None) -> Encoded:
+        encoder = pipeline.encoder
+        rows = labelled_rows(self.cohort)[self.train] if target is None else target.labelled
+        training = self.training(pipeline, views, target, rows | encoder.needs().unlabelled)
+        state = encoder.fit(training)
+        train = checked_embedding(
+            encoder, state, Subjects({name: view.train for name, view in views.items()})
+        )
+        held_out = Subjects({name: view.test for name, view in views.items()})
+        test = checked_embedding(encoder, state, held_out) if len(self.test) else train[:0]
+        return Encoded(state, train, test, training.journal)
+
+    def _prepared(self, name: str, transforms: list[Transform]) -> Prepared:
+        def compute() -> Prepared:
+            view, confounds = self.cohort.views[name], self.cohort.confounds
+            steps, train = Preparation.fit(transforms, view.take(self.train), confounds.take(self.train))
+            if not len(self.test):
+                return Prepared(steps, train, train.take(self.test))
+            return Prepared(steps, train, steps.apply(view.take(self.test), confounds.take(self.test)))
+
+        copies = 2 if transforms else 1
+        return self.memo.get(
+            canonical(name, transforms),
+            compute,
+            lambda p: copies * (p.train.values.nbytes + p.test.values.nbytes),
+        )

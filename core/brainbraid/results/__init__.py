@@ -1,0 +1,1 @@
+"""What a run found: its tables, and the folder that holds them."""

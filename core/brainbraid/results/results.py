@@ -1,0 +1,132 @@
+"""The results of a run, as DataFrames. The report and every later release read only what is here."""
+
+from __future__ import annotations
+
+import io
+import json
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from ruamel.yaml import YAML, YAMLError
+
+from brainbraid.data.pattern import Pattern
+from brainbraid.data.view_data import Regions
+from brainbraid.errors import InputError
+from brainbraid.storage.tables import csv_bytes, read_csv, text_columns
+from brainbraid.storage.versions import require_known_format
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+FORMAT_VERSION = 1
+PROVENANCE = "provenance.json"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Results:
+    """Each DataFrame is the CSV file of the same name in a results folder."""
+
+    leaderboard: pd.DataFrame
+    scores: pd.DataFrame
+    predictions: pd.DataFrame
+    timings: pd.DataFrame
+    comparisons: pd.DataFrame
+    permutations: pd.DataFrame
+    side_views: pd.DataFrame
+    patterns: pd.DataFrame
+    history: pd.DataFrame
+    diagnostics: pd.DataFrame
+    choices: pd.DataFrame
+    notes: pd.DataFrame
+    embedding: pd.DataFrame
+    subjects: pd.DataFrame
+    regions: pd.DataFrame
+    cohort: dict[str, Any]
+    """The audit: who is in, who is out and why."""
+    experiment: dict[str, Any]
+    provenance: dict[str, Any]
+
+    def __repr__(self) -> str:
+        board = self.leaderboard[["target", "method", "metric", "mean", "low", "high"]]
+        failed = "".join(f"\n{name} failed: {message}" for name, message in self.failures.items())
+        return "Simulated data\n" * self.cohort["simulated"] + board.round(3).to_string(index=False) + failed
+
+    @property
+    def failures(self) -> dict[str, str]:
+        """Why each failed method failed. Such a method has no rows in any table."""
+        return {name: failure["message"] for name, failure in self.provenance["failures"].items()}
+
+    def atlas(self, view: str) -> Regions:
+        rows = self.regions[self.regions["view"] == view]
+        points = rows[["x", "y", "z"]].to_numpy(float)
+        return Regions(tuple(rows["name"]), None if np.isnan(points).all() else points)
+
+    def graphs(self, method: str, target: str | None = None) -> dict[tuple[int, int | str], list[nx.Graph]]:
+        """A method's patterns as networkx graphs, best first, by (repeat, fold). By default for the first target."""
+        target = target or next(iter(self.provenance["targets"]))
+        table = self.patterns[(self.patterns["method"] == method) & (self.patterns["target"] == target)]
+        atlases = {view: self.atlas(view) for view in table["view"].unique()}
+        graphs: dict[tuple[int, int | str], list[nx.Graph]] = {}
+        for (repeat, fold, _), rows in table.groupby(["repeat", "fold", "rank"], sort=False):
+            head, a, b = rows.iloc[0], rows["index_a"].to_numpy(), rows["index_b"].to_numpy()
+            edges = a * len(atlases[head["view"]]) - a * (a + 1) // 2 + b - a - 1
+            support = {
+                k.removeprefix("support_"): v for k, v in head.dropna().items() if k.startswith("support_")
+            }
+            pattern = Pattern(
+                head["pattern"], head["view"], edges, rows["weight"].to_numpy(), head["score"], support
+            )
+            graphs.setdefault((repeat, fold), []).append(pattern.graph(atlases[head["view"]]))
+        return graphs
+
+    def report(self, folder: str | Path) -> Path:
+        """Write `report.html` and its figures into a folder, and return the page's path."""
+        from brainbraid.report import write_report
+
+        return write_report(self, Path(folder))
+
+    def files(self) -> dict[str, bytes]:
+        """The content of a results folder. The provenance comes last, as it marks the folder as complete."""
+        tables = {name: getattr(self, name) for name in _table_names()}
+        experiment, yaml = io.BytesIO(), YAML(typ="safe", pure=True)
+        yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
+        yaml.dump(self.experiment, experiment)
+        provenance = self.provenance | {"text_columns": {name: text_columns(t) for name, t in tables.items()}}
+        return {f"{name}.csv": csv_bytes(table) for name, table in tables.items()} | {
+            "cohort.json": json.dumps(self.cohort, indent=1).encode(),
+            "experiment.yaml": experiment.getvalue(),
+            PROVENANCE: json.dumps(provenance, indent=1).encode(),
+        }
+
+    @classmethod
+    def load(cls, folder: str | Path) -> Results:
+        folder = Path(folder)
+        if not (folder / PROVENANCE).is_file():
+            raise InputError(
+                f"{folder}: holds no finished results ({PROVENANCE} is missing). If a run was interrupted, "
+                "run it again into this folder."
+            )
+        try:
+            provenance = json.loads((folder / PROVENANCE).read_bytes())
+            require_known_format(provenance["format_version"], FORMAT_VERSION, folder)
+            text = provenance.pop("text_columns")
+            return cls(
+                **{name: read_csv(folder / f"{name}.csv", text[name]) for name in _table_names()},
+                cohort=json.loads((folder / "cohort.json").read_bytes()),
+                experiment=YAML(typ="safe", pure=True).load(folder / "experiment.yaml"),
+                provenance=provenance,
+            )
+        except InputError:
+            raise
+        except (OSError, ValueError, KeyError, TypeError, YAMLError) as error:
+            raise InputError(
+                f"{folder}: a results file is missing or was edited ({type(error).__name__}: {error}). "
+                "Run the experiment into this folder again to rewrite it."
+            ) from None
+
+
+def _table_names() -> list[str]:
+    return [field.name for field in fields(Results) if field.type == "pd.DataFrame"]

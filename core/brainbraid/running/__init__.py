@@ -1,0 +1,1 @@
+"""Independent fit tasks, and running them in this process, in local workers or on a cluster."""

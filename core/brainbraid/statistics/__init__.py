@@ -1,0 +1,1 @@
+"""Intervals and tests, computed from held-out scores."""

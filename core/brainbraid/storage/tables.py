@@ -1,0 +1,38 @@
+"""CSV files in which users' text stays text when a spreadsheet opens them, and reads back unchanged."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+import pandas as pd
+
+# What a spreadsheet would take for a formula, or our own escape. Negative numbers are left alone.
+RISKY = r"^(?!-\d+\.?\d*(?:e[+-]?\d+)?$)(?=[=+\-@\t\r'])"
+
+
+def text_columns(table: pd.DataFrame) -> list[str]:
+    return [name for name in table if not pd.api.types.is_numeric_dtype(table[name])]
+
+
+def csv_bytes(table: pd.DataFrame) -> bytes:
+    safe = table.assign(**{name: _replaced(table[name], RISKY, "'") for name in text_columns(table)})
+    header = list(_replaced(pd.Series(table.columns), RISKY, "'"))
+    return safe.to_csv(index=False, header=header, lineterminator="\n").encode()
+
+
+def read_csv(path: Path, text: Collection[str]) -> pd.DataFrame:
+    """`text` names the columns that must not be read as numbers, such as ids with leading zeros."""
+    numeric = {name: [""] for name in pd.read_csv(path, nrows=0).columns if name not in text}
+    table = pd.read_csv(
+        path,
+        dtype=dict.fromkeys(text, str),
+        keep_default_na=False,
+        na_values=numeric,
+        float_precision="round_trip",
+    )
+    return table.assign(**{name: _replaced(table[name], "^'", "") for name in text})
+
+
+def _replaced(cells: pd.Series, pattern: str, replacement: str) -> pd.Series:
+    codes, distinct = pd.factorize(cells.fillna("").astype(str))
+    changed = pd.Series(distinct, dtype=object).str.replace(pattern, replacement, regex=True)
+    return pd.Series(changed.to_numpy()[codes], cells.index, dtype=str)
