@@ -16,7 +16,7 @@ from brainbraid.cohort.ids import id_key
 from brainbraid.cohort.reading import Connectomes, Features, Matrix, Scan
 from brainbraid.cohort.source import Source
 from brainbraid.cohort.spec import CohortSpec, TargetSpec
-from brainbraid.cohort.table import Table
+from brainbraid.cohort.tables.table import Table
 from brainbraid.data.view_data import Regions
 from brainbraid.errors import InputError, did_you_mean, listing
 

@@ -8,22 +8,22 @@ from dataclasses import replace
 
 import numpy as np
 
-from brainbraid.cohort.alignment import align_views
 from brainbraid.cohort.audit import Audit
+from brainbraid.cohort.checks.copies import group_copies
+from brainbraid.cohort.checks.giveaways import flag_giveaways, refuse_targets
 from brainbraid.cohort.cohort import Cohort
-from brainbraid.cohort.connectomes import read_connectomes
-from brainbraid.cohort.copies import group_copies
-from brainbraid.cohort.features import encode
-from brainbraid.cohort.gaps import mark_silent_regions
-from brainbraid.cohort.giveaways import flag_giveaways, refuse_targets
+from brainbraid.cohort.connectomes.alignment import align_views
+from brainbraid.cohort.connectomes.gaps import mark_silent_regions
+from brainbraid.cohort.connectomes.gather import read_connectomes
 from brainbraid.cohort.ids import one_spelling
 from brainbraid.cohort.reading import Connectomes, Features
 from brainbraid.cohort.roster import Mention, Roster, join_groups, mentions
 from brainbraid.cohort.selection import Selection
 from brainbraid.cohort.source import Source
 from brainbraid.cohort.spec import CohortSpec
-from brainbraid.cohort.table import Table
-from brainbraid.cohort.targets import read_target
+from brainbraid.cohort.tables.features import encode
+from brainbraid.cohort.tables.table import Table
+from brainbraid.cohort.tables.targets import read_target
 from brainbraid.data.subjects import Confounds
 from brainbraid.data.view_data import ViewData
 from brainbraid.errors import InputError

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from unicodedata import normalize
 
 import numpy as np
 
@@ -14,7 +15,7 @@ _NUMBER = re.compile(r"[+-]?\d+(?:[.,]\d+)?", re.ASCII)
 
 def id_key(text: object) -> str:
     """`50772`, `0050772`, `50772.0` and `sub-0050772` share a key, as do `ses-02` and `2`."""
-    bare = _PREFIX.sub("", str(text).strip().lstrip("'").casefold())
+    bare = _PREFIX.sub("", normalize("NFKC", str(text)).strip().lstrip("'").casefold())
     whole = _WHOLE.fullmatch(bare)
     return whole[1].lstrip("0") or "0" if whole else bare
 
@@ -26,7 +27,7 @@ def natural(text: str) -> tuple[tuple[str | int, ...], str]:
 
 def label_key(cell: object) -> str:
     """`Autism` and ` autism ` share a key, as do `1` and `1.0`."""
-    text = " ".join(str(cell).replace("\N{MINUS SIGN}", "-").split()).casefold()
+    text = " ".join(normalize("NFKC", str(cell)).replace("\N{MINUS SIGN}", "-").split()).casefold()
     if not _NUMBER.fullmatch(text):
         return text
     whole, _, fraction = text.replace(",", ".").partition(".")

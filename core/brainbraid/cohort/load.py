@@ -11,7 +11,7 @@ from brainbraid.cohort.ids import id_key
 from brainbraid.cohort.reading import Connectomes, Features
 from brainbraid.cohort.source import Source
 from brainbraid.cohort.spec import CohortSpec
-from brainbraid.cohort.table import Table
+from brainbraid.cohort.tables.table import Table
 from brainbraid.errors import InputError
 
 

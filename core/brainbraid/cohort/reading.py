@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
-from brainbraid.cohort.table import Table
+from brainbraid.cohort.tables.table import Table
 from brainbraid.data.view_data import Regions, Values
 
 
@@ -57,17 +57,3 @@ class Features:
     session: str | None = None
     categorical: Sequence[str] = ()
     """Columns whose numbers are codes. Columns of words are categorical anyway."""
-
-
-@dataclass(frozen=True)
-class Proposal:
-    """A view that `brainbraid init` could write into its draft."""
-
-    name: str
-    options: dict[str, Any]
-    files: Sequence[str] = ()
-    """The files that it reads, relative to the folder."""
-    ids: Sequence[str] = ()
-    """Whose data it has. The participants table is the one that lists them."""
-    note: str = ""
-    """A comment for the draft."""

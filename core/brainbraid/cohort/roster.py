@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from brainbraid.cohort.ids import id_key, natural
-from brainbraid.cohort.table import Table
+from brainbraid.cohort.tables.table import Table
 from brainbraid.errors import InputError
 
 Key = tuple[str, str | None]

@@ -11,8 +11,8 @@ from brainbraid.cohort.audit import Audit, Exclusion
 from brainbraid.cohort.ids import label_key
 from brainbraid.cohort.roster import Mention, Roster
 from brainbraid.cohort.spec import Rule
-from brainbraid.cohort.table import Table
-from brainbraid.cohort.targets import spellings
+from brainbraid.cohort.tables.table import Table
+from brainbraid.cohort.tables.targets import spellings
 from brainbraid.errors import InputError, listing
 
 

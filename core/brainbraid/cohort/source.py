@@ -15,7 +15,7 @@ import numpy as np
 
 from brainbraid.cohort.ids import id_key, natural
 from brainbraid.cohort.reading import Matrix, Scan
-from brainbraid.cohort.table import Table
+from brainbraid.cohort.tables.table import Table
 from brainbraid.errors import InputError, did_you_mean
 
 _PARTS = re.compile(r"(\{\w*\}|\*\*/|\*+|\?)")

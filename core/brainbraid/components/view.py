@@ -9,9 +9,10 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from brainbraid.cohort.reading import Connectomes, Features, Matrix, Proposal, Scan
+from brainbraid.cohort.drafting.proposal import Folder, Proposal
+from brainbraid.cohort.reading import Connectomes, Features, Matrix, Scan
 from brainbraid.cohort.source import Source
-from brainbraid.cohort.table import Table
+from brainbraid.cohort.tables.table import Table
 from brainbraid.components.base import Component
 
 ConnectomeValues = Literal["correlation", "fisher_z", "covariance", "counts", "weights", "binary"]
@@ -33,8 +34,8 @@ class View(Component):
         return None
 
     @classmethod
-    def propose(cls, source: Source, files: Sequence[str]) -> list[Proposal]:
-        """For `brainbraid init`: views of this class that would read some of `files`."""
+    def propose(cls, folder: Folder) -> list[Proposal]:
+        """For `brainbraid init`: views of this class that would read the folder's files."""
         return []
 
 

@@ -1,4 +1,4 @@
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Literal
@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from brainbraid import Connectomes, FileView, Matrix, Proposal, Source, naming
+from brainbraid import Connectomes, FileView, Folder, Matrix, Proposal, Source, naming
 
 from .formats import read_numbers
 from .formats.edge_list import EdgeList, all_nodes, is_edge_list, read_edge_list
@@ -22,7 +22,7 @@ class Matrices(FileView):
     name = "matrices"
 
     variable: str | None = None
-    """The variable of a .mat or .npz file, or the edge attribute of a GraphML file, where it has several."""
+    """Which to read, where a file has several: a .mat or .npz variable, an edge attribute or a worksheet."""
     layout: Literal["matrix", "edge_list"] | None = None
     """How a text file is laid out. By default, many lines of two or three cells are an edge list."""
     nodes: Annotated[int, Field(ge=2)] | None = None
@@ -42,22 +42,26 @@ class Matrices(FileView):
         def nodes() -> np.ndarray | None:
             with naming(wanted[0]):
                 edge_lists = is_edge_list(wanted[0]) if self.layout is None else self.layout == "edge_list"
-            return all_nodes(_edge_lists(wanted), self.nodes) if edge_lists else None
+            return all_nodes(_edge_lists(wanted, self.variable), self.nodes) if edge_lists else None
 
         def matrix(file: Path) -> Matrix:
-            return self.matrix(file) if (known := nodes()) is None else read_edge_list(file).matrix(known)
+            return (
+                self.matrix(file)
+                if (known := nodes()) is None
+                else read_edge_list(file, self.variable).matrix(known)
+            )
 
         return self.connectomes([file.scan(matrix) for file in files])
 
     @classmethod
-    def propose(cls, source: Source, files: Sequence[str]) -> list[Proposal]:
+    def propose(cls, folder: Folder) -> list[Proposal]:
         from .recognise import propose_matrices
 
-        return propose_matrices(source, files)
+        return list(propose_matrices(folder))
 
 
-def _edge_lists(files: list[Path]) -> Iterator[EdgeList]:
+def _edge_lists(files: list[Path], weight: str | None) -> Iterator[EdgeList]:
     for file in files:
         with naming(file):
-            edges = read_edge_list(file)
+            edges = read_edge_list(file, weight)
         yield edges

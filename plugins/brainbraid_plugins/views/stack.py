@@ -1,4 +1,3 @@
-from collections.abc import Sequence
 from functools import partial
 from math import isqrt
 from typing import Literal
@@ -6,6 +5,7 @@ from typing import Literal
 from brainbraid import (
     Connectomes,
     ConnectomeView,
+    Folder,
     InputError,
     Matrix,
     Proposal,
@@ -119,10 +119,10 @@ class Stack(ConnectomeView):
         )
 
     @classmethod
-    def propose(cls, source: Source, files: Sequence[str]) -> list[Proposal]:
+    def propose(cls, folder: Folder) -> list[Proposal]:
         from .recognise import propose_stacks
 
-        return propose_stacks(source, files)
+        return list(propose_stacks(folder))
 
 
 def is_stack(variable: Variable) -> bool:

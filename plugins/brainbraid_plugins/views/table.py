@@ -1,8 +1,6 @@
-from collections.abc import Sequence
-
 from pydantic import Field
 
-from brainbraid import Features, InputError, Proposal, Source, View
+from brainbraid import Features, Folder, InputError, Proposal, Source, View
 
 
 class TableView(View):
@@ -51,7 +49,7 @@ class TableView(View):
         return Features(table, ids, columns, session, named["categorical"])
 
     @classmethod
-    def propose(cls, source: Source, files: Sequence[str]) -> list[Proposal]:
+    def propose(cls, folder: Folder) -> list[Proposal]:
         from .recognise import propose_tables
 
-        return propose_tables(source, files)
+        return list(propose_tables(folder))

@@ -1,10 +1,9 @@
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
-from brainbraid import Connectomes, InputError, Matrix, Proposal, Source, View, check_regions
+from brainbraid import Connectomes, Folder, InputError, Matrix, Proposal, Source, View, check_regions
 
 from .formats import read_numbers
 
@@ -25,8 +24,8 @@ class TimeSeries(View):
     """The files, written as for `matrices`: delimited text, .1D, .npy, .npz, MATLAB or .ptseries.nii."""
     measure: Measure = "correlation"
     """Partial correlations come from the Ledoit-Wolf estimate, so short scans work too."""
-    time: Literal["rows", "columns"] = "rows"
-    """Which way time runs in a file."""
+    time: Literal["rows", "columns"] | None = None
+    """Whether each time point is a row or a column. By default rows, unless the values say otherwise."""
     variable: str | None = None
     """The variable of a .mat or .npz file that has several."""
     regions: str | None = None
@@ -39,16 +38,23 @@ class TimeSeries(View):
         return Connectomes(scans, values_of(self.measure), self.regions, self.coordinates)
 
     def _matrix(self, file: Path) -> Matrix:
-        read = read_numbers(file, self.variable, square=False)
-        if self.time == "columns":
-            return Matrix(connectivity(read.values.T, self.measure))
+        read = read_numbers(file, self.variable, self.time or "rows")
+        if (
+            self.time is None
+            and read.values.ndim == 2
+            and smoothness(read.values.T) > 0.3 > 2 * smoothness(read.values)
+        ):
+            raise InputError(
+                "Its values change smoothly along each row and not down the columns, so time seems to run "
+                "across. Set `time: columns`, or `time: rows` if each row is a time point after all."
+            )
         return Matrix(connectivity(read.values, self.measure), read.regions)
 
     @classmethod
-    def propose(cls, source: Source, files: Sequence[str]) -> list[Proposal]:
+    def propose(cls, folder: Folder) -> list[Proposal]:
         from .recognise import propose_series
 
-        return propose_series(source, files)
+        return list(propose_series(folder))
 
 
 def values_of(measure: Measure) -> Literal["correlation", "covariance"]:
@@ -77,3 +83,11 @@ def connectivity(series: np.ndarray, measure: Measure) -> np.ndarray:
     full = np.full((len(alive), len(alive)), np.nan)
     full[np.ix_(alive, alive)] = matrix
     return full
+
+
+def smoothness(series: np.ndarray) -> float:
+    """How alike consecutive rows are beyond rows half a scan apart, from about 0 to 1."""
+    series = np.nan_to_num(series[:, :: max(1, series.shape[1] // 50)].astype(float), posinf=0, neginf=0)
+    series = series - series.mean(axis=0)
+    near, far = (np.mean((series - np.roll(series, lag, axis=0)) ** 2) for lag in (1, len(series) // 2))
+    return float(1 - near / far) if far > 0 else 0.0

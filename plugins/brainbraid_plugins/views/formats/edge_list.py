@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import dropwhile
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +12,17 @@ import numpy as np
 from brainbraid import InputError, Matrix, Regions, check_regions, decimal_mark, parse_number
 
 from .plain import parse_plain
-from .text import Layout, is_word, read_lines
+from .text import Layout, Line, holding_data, is_word, read_lines
 
 SUFFIXES = (".edgelist", ".edges", ".ncol")
-HEADINGS = {"source", "from", "i", "node1", "node_1", "row", "src", "u", "roi1", "region1"}
+ENDS = (
+    ("source", "target"),
+    ("from", "to"),
+    ("i", "j"),
+    ("node1", "node2"),
+    ("roi1", "roi2"),
+    ("row", "col"),
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +36,7 @@ class EdgeList:
         first, second = np.searchsorted(nodes, self.ends.astype(nodes.dtype)).T
         values, listed = np.zeros((len(nodes), len(nodes))), np.zeros((len(nodes), len(nodes)), bool)
         values[first, second], listed[first, second] = self.weights, True
-        if (clash := np.abs(values[first, second] - self.weights) > 0).any():
+        if (clash := ~np.isclose(values[first, second], self.weights, equal_nan=True)).any():
             one, other = self.ends[clash.argmax()]
             raise InputError(
                 f"The edge from {one} to {other} is listed twice, with different weights. Keep one."
@@ -43,45 +51,70 @@ def is_edge_list(file: Path) -> bool:
         return True
     if file.suffix.lower() not in ("", ".txt", ".csv", ".tsv"):
         return False
-    lines = [line for line in read_lines(file) if line[1][0] not in "#%"]
-    if len(lines) < 5 or (layout := Layout.of(lines)).width not in (2, 3):
-        return False
-    return all(
-        cell.strip().isdigit() or is_word(cell) for cell in layout.split(lines[len(lines) // 2][1])[:2]
+    layout = Layout.of(lines := holding_data(read_lines(file)))
+    if _header(lines, layout):
+        return True
+    cells = [cell for cell in layout.split(lines[len(lines) // 2][1]) if cell.strip()]
+    nodes = all(is_word(cell) or (parse_number(cell.strip()) or 0) % 1 == 0 for cell in cells[:2])
+    return (
+        len(lines) > 4
+        and layout.width < 5
+        and len(cells) in (2, 3)
+        and nodes
+        and len(lines) > layout.width + 1
     )
 
 
-def read_edge_list(file: Path) -> EdgeList:
-    lines = [line for line in read_lines(file) if line[1][0] not in "#%"]
-    if not lines:
-        raise InputError("It lists no edges.")
-    layout = Layout.of(lines)
-    last = layout.split(lines[-1][1])
-    while len(lines) > 1 and _is_heading([cell.strip() for cell in layout.split(lines[0][1])], last):
-        lines = lines[1:]
-    if layout.width not in (2, 3):
-        raise InputError(f"An edge list has two nodes and a weight on each line, not {layout.width} cells.")
+def read_edge_list(file: Path, weight: str | None = None) -> EdgeList:
+    layout = Layout.of(lines := holding_data(read_lines(file)))
+    lines, columns = _body(lines, layout, weight)
     values = parse_plain([line for _, line in lines], layout.delimiter, layout.width)
-    if values is not None and (values[:, :2] % 1 == 0).all():
-        return EdgeList(
-            values[:, :2].astype(int), values[:, 2] if layout.width == 3 else np.ones(len(values))
-        )
-    rows = [[cell.strip() for cell in layout.split(line)] + ["1"] * (layout.width == 2) for _, line in lines]
-    mark = decimal_mark(row[-1] for row in rows) or "."
-    weights = [parse_number(row[2], mark) if len(row) == 3 and all(row[:2]) else None for row in rows]
-    if None in weights:
-        number, line = lines[weights.index(None)]
+    if values is not None and (values[:, columns[:2]] % 1 == 0).all():
+        weights = values[:, columns[2]] if columns[2:] else np.ones(len(values))
+        return EdgeList(values[:, columns[:2]].astype(int), weights)
+    rows = [[cell.strip() for cell in layout.split(line)] for _, line in lines]
+    rows = [[row[n] for n in columns] + ["1"] if len(row) > max(columns) else ["", "", ""] for row in rows]
+    mark = decimal_mark(row[2] for row in rows) or "."
+    parsed = [parse_number(row[2], mark) if all(row[:2]) else None for row in rows]
+    if None in parsed:
+        number, line = lines[parsed.index(None)]
         raise InputError(f"Line {number}, '{line[:40]}', is not two nodes and a weight. It may be truncated.")
     ends = np.array([row[:2] for row in rows])
-    return EdgeList(ends.astype(int) if np.char.isdigit(ends).all() else ends, np.array(weights, dtype=float))
+    return EdgeList(ends.astype(int) if np.char.isdigit(ends).all() else ends, np.array(parsed, dtype=float))
 
 
-def _is_heading(cells: list[str], last: list[str]) -> bool:
-    return (
-        cells[0].casefold() in HEADINGS
-        or (any(map(is_word, cells[-1:] + cells[:1])) and not any(map(is_word, last)))
-        or (len(last) == 3 and (len(cells) != 3 or is_word(cells[2]) or not cells[1]))
-    )
+def _header(lines: list[Line], layout: Layout) -> tuple[int, list[str], tuple[str, str]] | None:
+    """Which line names the two ends of the edges, its cells, and those two names."""
+    for number, (_, line) in enumerate(lines[:6]):
+        cells = [cell.strip().casefold() for cell in layout.split(line)]
+        for ends in ENDS if len(cells) < len(lines) - number - 2 or len(cells) < 4 else ():
+            if set(ends) <= set(cells):
+                return number, cells, ends
+    return None
+
+
+def _body(lines: list[Line], layout: Layout, weight: str | None) -> tuple[list[Line], list[int]]:
+    """The lines of edges, and the columns of their two ends and of any weight."""
+    if header := _header(lines, layout):
+        number, cells, ends = header
+        others = [cell for cell in cells if cell and cell not in ends]
+        chosen = [cell for cell in others if cell == (weight or "weight").casefold()]
+        if not chosen and (weight or len(others) > 1):
+            raise InputError(f"Its edges carry {', '.join(others)}. Name the one to read as `variable`.")
+        lines, columns = lines[number + 1 :], [cells.index(cell) for cell in (*ends, *(chosen or others))]
+    else:
+        columns = list(range(sum(map(bool, layout.split(lines[len(lines) // 2][1])))))
+        if len(columns) not in (2, 3):
+            raise InputError(
+                f"An edge list has two nodes and a weight on each line, not {len(columns)} cells."
+            )
+        if not all(map(is_word, filter(None, layout.split(lines[-1][1])))):
+            lines = list(
+                dropwhile(lambda line: all(map(is_word, filter(None, layout.split(line[1])))), lines)
+            )
+    if not lines:
+        raise InputError("It lists no edges.")
+    return lines, columns
 
 
 def all_nodes(lists: Iterable[EdgeList], count: int | None) -> np.ndarray:

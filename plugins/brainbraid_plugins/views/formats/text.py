@@ -6,7 +6,10 @@ import csv
 import re
 from collections import Counter
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice, takewhile
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
@@ -16,8 +19,12 @@ from .grid import series_with_labels, with_labels
 from .plain import parse_plain
 
 Line = tuple[int, str]
-MOST_LABEL_COLUMNS = 3
+Shape = Literal["square", "rows", "columns"]
+"""A matrix, or the way that time runs in a series."""
+MOST_LABEL_COLUMNS = 2
 _SPACED_DECIMAL_COMMAS = re.compile(r"\d,\d+ +-?\d")
+_COMMENT = re.compile(r"\s*(%|#(?!N/A|[A-Z/0]+!))")  # but not a spreadsheet's error values
+_LETTER = re.compile(r"[^\W\d]")
 
 
 @dataclass(frozen=True)
@@ -30,131 +37,169 @@ class Layout:
     def of(cls, lines: list[Line]) -> Layout:
         """Judged by lines from the middle, which titles and notes do not reach."""
         middle = [line for _, line in lines[max(0, len(lines) // 2 - 1) :][:3]]
-        delimiter = next(
-            (mark for mark in "\t;,|" if 2 * sum(mark in line for line in middle) > len(middle)), " "
-        )
+        marks = (mark for mark in "\t;,|" if 2 * sum(mark in line for line in middle) > len(middle))
+        delimiter = next(marks, " ")
         if delimiter == "," and any(" " in line and _SPACED_DECIMAL_COMMAS.search(line) for line in middle):
             delimiter = " "
         widths = Counter(len(cls(delimiter, 0).split(line)) for line in middle)
         return cls(delimiter, max(widths, key=lambda width: (widths[width], width)))
 
-    def split(self, line: str) -> list[str]:
+    def split(self, line: str, first: int = -1) -> list[str]:
+        """The cells. After the `first` few, the rest of the line may be left in one piece."""
         if '"' not in line:
-            return line.split(None if self.delimiter == " " else self.delimiter)
+            return line.split(None if self.delimiter == " " else self.delimiter, first)
         line = " ".join(line.split()) if self.delimiter == " " else line
         return next(csv.reader([line], delimiter=self.delimiter, skipinitialspace=True))
 
     def is_numbers(self, line: str) -> bool:
         """Whether it is a row of the grid, and not a header, a title or a note."""
-        cells = self.split(line)[: self.width][-8:]
-        cells = [cell for cell in cells[min(2, len(cells) - 1) if self.width < 10 else 0 :] or cells]
-        if line.lstrip().startswith(("#", "%")) or 2 * sum(map(is_word, cells)) > len(cells):
-            return False
         first, *rest = self.split(line)
-        return not is_word(first) or (len(rest) + 1 >= self.width and any(cell.strip() for cell in rest))
+        last = list(islice(filter(str.strip, reversed(rest)), 6))
+        if 2 * sum(map(is_word, last)) > len(last):
+            return False
+        return not is_word(first) or (len(rest) + 1 >= self.width and bool(last))
+
+    def is_blank(self, line: str) -> bool:
+        """A full row of empty cells, perhaps after a label."""
+        if not line.rstrip(" ").endswith(self.delimiter):
+            return False
+        cells = self.split(line)
+        return len(cells) == self.width and not any(map(str.strip, cells[1:]))
 
 
+@lru_cache(maxsize=4096)  # every file of a view has the same labels
 def is_word(cell: str) -> bool:
-    return parse_number(cell.strip(), ".") is None and parse_number(cell.strip(), ",") is None
+    return bool(_LETTER.search(cell)) and all(parse_number(cell.strip(), mark) is None for mark in ".,")
 
 
-def read_lines(file: Path) -> list[Line]:
-    """The lines that hold anything, numbered."""
-    if file.suffix.lower() == ".xlsx":
-        rows = next((rows for rows in read_sheets(file).values() if rows), [])
-        width = max((len(row) for _, row in rows), default=0)
-        lines = [(number, "\t".join(row + [""] * (width - len(row)))) for number, row in rows]
-    else:
-        lines = [(n, line) for n, line in enumerate(read_text(file).split("\n"), 1) if line.lstrip(" \t,;")]
-    if not lines:
-        raise InputError("The file is empty. Copy or export it again.")
-    return lines
+def read_lines(file: Path, sheet: str | None = None) -> list[Line]:
+    """Numbered, and without those that hold only spaces."""
+    if file.suffix.lower() != ".xlsx":
+        return [
+            (number, line) for number, line in enumerate(read_text(file).split("\n"), 1) if line.strip(" ")
+        ]
+    sheets = {
+        title: rows
+        for title, rows in read_sheets(file).items()
+        if title == sheet or (not sheet and len(rows) > 2)
+    }
+    if len(sheets) != 1:
+        raise InputError(f"Name one of its worksheets ({', '.join(read_sheets(file))}) as `variable`.")
+    (rows,) = sheets.values()
+    width = max((len(row) for _, row in rows), default=0)
+    return [(number, "\t".join(row + [""] * (width - len(row)))) for number, row in rows]
 
 
-def read_grid(file: Path, square: bool) -> Matrix:
-    lines = read_lines(file)
-    data = [line for line in lines if line[1][0] not in "#%"] or lines
-    layout = Layout.of(data)
-    check_regions(min(layout.width, len(data)) - MOST_LABEL_COLUMNS if layout.width < 2004 else layout.width)
+def holding_data(lines: list[Line]) -> list[Line]:
+    """Without comments and empty rows."""
+    if data := [line for line in lines if line[1][0] in "-0123456789" or _holds_data(line[1])]:
+        return data
+    raise InputError("The file is empty, but for comments and blank lines. Copy or export it again.")
+
+
+def _holds_data(line: str) -> bool:
+    return not _COMMENT.match(line) and bool(line.lstrip(" \t,;"))
+
+
+def read_grid(file: Path, shape: Shape, sheet: str | None = None) -> Matrix:
+    lines = read_lines(file, sheet)
+    layout = Layout.of(data := holding_data(lines))
+    size = len(data) if shape == "columns" else layout.width
+    check_regions(size if size > 2010 else 0)  # the exact size is checked once the labels are off
     start = next((n for n, (_, line) in enumerate(data) if layout.is_numbers(line)), None)
     if start is None:
-        raise InputError(f"It holds no rows of numbers; line {lines[0][0]} starts '{lines[0][1][:40]}'.")
-    if start + 2 < len(data) and data[start][1].startswith("data\tdata\t"):
-        start += 2 if data[start + 1][1].startswith("data\t") else 1  # a connectogram's sizes, then its names
+        raise InputError(f"It holds no rows of numbers; line {data[0][0]} starts '{data[0][1][:40]}'.")
+    if start + 2 < len(data) and data[start + 1][1].startswith("data\tdata\t"):
+        start += 2  # DSI Studio's connectogram: the regions' sizes, then their names
     stop = next(n for n in range(len(data), start, -1) if layout.is_numbers(data[n - 1][1]))
     body = data[start:stop]
-    values, rows = _parse(body, layout)
-    above = [line for number, line in lines[: len(lines) - len(body)] if number < body[0][0]]
-    columns = _header(above[-1], layout, values.shape[1]) if above else None
-    return with_labels(values, columns, rows) if square else series_with_labels(values, columns)
+    skip = _label_columns(body, layout)
+
+    if shape == "square" and len(whole := _with_blank_rows(body, lines, layout, skip)) > len(body):
+        # A region with no signal leaves a blank row. So do spreadsheets, but not just enough for a square.
+        matrix = with_labels(*_labelled_numbers(whole, lines, layout, skip, trim=False))
+        if matrix.values.shape[0] == matrix.values.shape[1]:
+            return matrix
+    values, columns, rows = _labelled_numbers(body, lines, layout, skip, trim=True)
+    if shape == "square":
+        return with_labels(values, columns, rows)
+    return series_with_labels(values, columns) if shape == "rows" else series_with_labels(values.T, rows)
 
 
-def _parse(body: list[Line], layout: Layout) -> tuple[np.ndarray, list[str] | None]:
-    """The numbers, and each row's label if the rows have any."""
+def _label_columns(body: list[Line], layout: Layout) -> int:
     sample = [layout.split(body[n][1]) for n in {0, len(body) // 2, len(body) - 1}]
-    worded = [
-        n for n in range(min(MOST_LABEL_COLUMNS, layout.width - 1)) if _is_label(n, sample, body, layout)
-    ]
-    skip = max(worded, default=-1) + 1
-    # Some programs end every line with the delimiter.
-    closed = layout.delimiter != " " and all(line.rstrip(" ").endswith(layout.delimiter) for _, line in body)
-    width = layout.width - skip - closed
-    names, texts = None, [line for _, line in body]
+    for column in reversed(range(min(MOST_LABEL_COLUMNS, layout.width - 1))):
+        if any(is_word(row[column]) for row in sample if column < len(row)):
+            cells = [row[column] for _, line in body if column < len(row := layout.split(line, column + 1))]
+            if 2 * sum(map(is_word, cells)) > len(cells):
+                return column + 1
+    return 0
+
+
+def _with_blank_rows(body: list[Line], lines: list[Line], layout: Layout, skip: int) -> list[Line]:
+    def belongs(line: Line) -> bool:
+        return layout.is_blank(line[1]) and bool(layout.split(line[1])[0].strip()) == bool(skip)
+
+    first, last = lines.index(body[0]), lines.index(body[-1])
+    before, after = takewhile(belongs, reversed(lines[:first])), takewhile(belongs, lines[last + 1 :])
+    between = filter(belongs, lines[first:last] if last - first >= len(body) else ())
+    return sorted(dict([*before, *between, *after, *body]).items())
+
+
+def _labelled_numbers(
+    body: list[Line], lines: list[Line], layout: Layout, skip: int, trim: bool
+) -> tuple[np.ndarray, list[str] | None, list[str] | None]:
+    """The numbers, the columns' labels and the rows' labels."""
+    above = [line for number, line in lines if number < body[0][0] and line.lstrip(" \t,;")]
+    header = _header(above[-1], layout) if above else []
+    width = layout.width
+    spare = f" {layout.delimiter}"  # some programs end every line with delimiters
+    if trim and layout.delimiter != " " and len(header) != width and body[0][1][-1] in spare:
+        width -= min(line[len(line.rstrip(spare)) :].count(layout.delimiter) for _, line in body)
+    rows, texts = None, [line for _, line in body]
     if skip:
-        cells = [layout.split(line) for line in texts]
-        names = [row[min(skip, len(row)) - 1].strip() for row in cells]
-        texts = ["\t".join(row[skip:]) for row in cells]
-    values = parse_plain(texts, "\t" if skip else layout.delimiter, width)
+        cells = [layout.split(line, skip) for line in texts]
+        rows = [row[min(skip, len(row)) - 1].strip() for row in cells]
+        texts = [layout.delimiter.join(row[skip:]) for row in cells]
+    values = parse_plain(texts, layout.delimiter, width - skip)
     if values is None:
-        values = _parse_cells(body, layout, skip)
-        while (
-            values.shape[1] > len(values) + (not skip) * (not closed) and closed
-        ):  # blank columns at the end
-            if any(layout.split(line)[skip + values.shape[1] - 1].strip() for _, line in body):
-                break
-            values = values[:, :-1]
-    return values, names
+        values = _parse_cells(body, layout, skip, width)
+    # R leaves out the corner cell, and pandas leaves it blank.
+    names_each = width - max(skip, 1) <= len(header) <= width and all(header[skip + 1 - width :])
+    return values, ["", *header][skip - width :] if header and names_each else None, rows
 
 
-def _is_label(column: int, sample: list[list[str]], body: list[Line], layout: Layout) -> bool:
-    if not any(is_word(row[column]) for row in sample if column < len(row)):
-        return False
-    cells = [row[column] for _, line in body if column < len(row := layout.split(line))]
-    return 2 * sum(map(is_word, cells)) > len(cells)
-
-
-def _parse_cells(body: list[Line], layout: Layout, skip: int) -> np.ndarray:
+def _parse_cells(body: list[Line], layout: Layout, skip: int, width: int) -> np.ndarray:
     """Cell by cell: for blanks, quotes and decimal commas, and to say where a file is wrong."""
     rows = [[cell.strip() for cell in layout.split(line)] for _, line in body]
     mark = decimal_mark(cell for row in rows for cell in row[skip:])
-    values = np.empty((len(rows), layout.width - skip))
+    values = np.empty((len(rows), width - skip))
     for n, ((number, _), row) in enumerate(zip(body, rows, strict=True)):
-        if len(row) < layout.width or any(row[layout.width :]):
+        if len(row) < width or any(row[width:]):
             raise InputError(
                 f"Line {number} has {len(row)} cells, and other lines have {layout.width}. The file may be "
                 "truncated, or a separator lost."
             )
-        for column, cell in enumerate(row[skip : layout.width]):
-            if mark is None and "," in cell and not is_word(cell):
-                raise InputError(
-                    f"Line {number}: '{cell}' could hold a decimal mark or a thousands mark. Save the file "
-                    "with decimal points and no thousands marks."
-                )
+        for column, cell in enumerate(row[skip:width]):
             if (value := parse_number(cell, mark or ".")) is None:
                 raise InputError(
                     f"Line {number}, column {skip + column + 1}: '{cell}' is not a number like the rest. "
                     "Correct it, or write n/a."
                 )
+            if mark is None and "," in cell:
+                raise InputError(
+                    f"Line {number}: '{cell}' could hold a decimal mark or a thousands mark. Save the file "
+                    "with decimal points and no thousands marks."
+                )
             values[n, column] = value
     return values
 
 
-def _header(line: str, layout: Layout, width: int) -> list[str] | None:
-    """The line above the numbers, if it has a name for each column."""
+def _header(line: str, layout: Layout) -> list[str]:
+    """The cells of the line above the numbers. A comment in words is no header, however many it has."""
+    if _COMMENT.match(line) and layout.delimiter == " " and line.count("#") < layout.width:
+        return []
     cells = [cell.strip().lstrip("#%").strip() for cell in layout.split(line.lstrip("#% "))]
     while cells and not cells[-1]:
         cells.pop()
-    comment = line[0] in "#%" and layout.delimiter == " " and line.count(line[0]) < width
-    if comment or not width - 1 <= len(cells) <= width + MOST_LABEL_COLUMNS or not all(cells[1 - width :]):
-        return None
-    return ["", *cells][-width:]
+    return cells

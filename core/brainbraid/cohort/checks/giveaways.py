@@ -9,7 +9,7 @@ import numpy as np
 from brainbraid.cohort.cohort import Cohort
 from brainbraid.cohort.ids import label_key
 from brainbraid.cohort.spec import CohortSpec
-from brainbraid.cohort.table import Table
+from brainbraid.cohort.tables.table import Table
 from brainbraid.data.target import Target
 from brainbraid.data.view_data import ViewData
 from brainbraid.errors import InputError, listing

@@ -7,7 +7,7 @@ import numpy as np
 from brainbraid.cohort.audit import Audit
 from brainbraid.cohort.ids import label_key, natural
 from brainbraid.cohort.spec import Cell, TargetSpec
-from brainbraid.cohort.table import Table
+from brainbraid.cohort.tables.table import Table
 from brainbraid.data.target import Target
 from brainbraid.errors import InputError, listing
 

@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
+from typing import Any
+from unicodedata import normalize
 
 from brainbraid.errors import InputError
 
@@ -52,19 +54,14 @@ def check_file(path: Path) -> None:
 
 
 def read_text(path: Path) -> str:
-    from charset_normalizer import from_bytes
+    """UTF-8, UTF-16 or Windows text, with one kind of line end and one form of each character."""
+    from bs4 import UnicodeDammit
 
     check_file(path)
-    data = path.read_bytes()
-    encodings = ["utf_8", "utf_16", "cp1252"]
-    text = (
-        data.decode()
-        if data.isascii()
-        else str(from_bytes(data, cp_isolation=encodings, threshold=1).best() or "")
-    )
+    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup
     if not text or "\0" in text:
         raise InputError("It is not a text file. Save it as UTF-8 CSV or TSV, or as xlsx.")
-    return (text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text).lstrip("\ufeff")
+    return normalize("NFKC", text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text)
 
 
 def read_sheets(path: Path) -> dict[str, Rows]:
@@ -75,17 +72,20 @@ def read_sheets(path: Path) -> dict[str, Rows]:
     from openpyxl import load_workbook
 
     check_file(path)
-    with (
-        warnings.catch_warnings(action="ignore"),
-        path.open("rb") as file,
-    ):  # of styles that it would not keep
-        sheets = {}
-        for sheet in load_workbook(file, read_only=True, data_only=True).worksheets:
-            sheet.reset_dimensions()  # some programs store wrong ones
-            cells = (["" if cell is None else str(cell).strip() for cell in row] for row in sheet.values)
-            if sheet.sheet_state == "visible":
-                sheets[sheet.title] = [(line, row) for line, row in enumerate(cells, 1) if any(row)]
-        return sheets
+    # openpyxl warns of styles that it would not keep on saving.
+    with warnings.catch_warnings(action="ignore"), path.open("rb") as file:
+        sheets = load_workbook(file, read_only=True, data_only=True).worksheets
+        return {sheet.title: _rows_of(sheet) for sheet in sheets if sheet.sheet_state == "visible"}
+
+
+def _rows_of(sheet: Any) -> Rows:
+    sheet.reset_dimensions()  # some programs store wrong ones
+    texts = ([normalize("NFKC", "" if cell is None else str(cell)) for cell in row] for row in sheet.values)
+    rows = [
+        (line, cells) for line, row in enumerate(texts, 1) if any(cells := [" ".join(c.split()) for c in row])
+    ]
+    margin = min((next(n for n, cell in enumerate(row) if cell) for _, row in rows), default=0)
+    return [(line, row[margin:]) for line, row in rows]
 
 
 def split_rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:

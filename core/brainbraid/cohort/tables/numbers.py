@@ -9,7 +9,7 @@ BLANKS = frozenset({"", "n/a", "na", "nan", "null", "<na>", "nat", "#n/a", "#nul
 CODES = (-99999, -9999, -999, -99, 999, 9999, 99999)
 
 _PLAIN = str.maketrans({"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-", "%": ""})
-_SPACED = re.compile(r"(?<=\d)[ '\u00a0\u202f\u2019](?=\d{3}\b)")
+_SPACED = re.compile(r"(?<=\d)[ '\u2019](?=\d{3}\b)")
 _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _WRITTEN = {
     mark: re.compile(

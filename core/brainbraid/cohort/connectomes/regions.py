@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from brainbraid.cohort.files import naming, read_sheets, read_text
 from brainbraid.cohort.ids import label_key
-from brainbraid.cohort.numbers import decimal_mark, is_number, parse_number
-from brainbraid.cohort.table import Table
+from brainbraid.cohort.tables.files import naming, read_sheets, read_text
+from brainbraid.cohort.tables.numbers import decimal_mark, is_number, parse_number
+from brainbraid.cohort.tables.table import Table
 from brainbraid.data.view_data import Regions, ViewData
 from brainbraid.errors import InputError, listing
 

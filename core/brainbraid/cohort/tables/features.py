@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from brainbraid.cohort.ids import natural
-from brainbraid.cohort.table import Table
+from brainbraid.cohort.tables.table import Table
 from brainbraid.data.view_data import ViewData
 from brainbraid.errors import InputError, listing
 

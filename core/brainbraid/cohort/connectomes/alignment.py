@@ -3,7 +3,13 @@
 from dataclasses import replace
 
 from brainbraid.cohort.audit import Audit
-from brainbraid.cohort.regions import is_named, order_like, reorder_in_place, same_names, same_places
+from brainbraid.cohort.connectomes.regions import (
+    is_named,
+    order_like,
+    reorder_in_place,
+    same_names,
+    same_places,
+)
 from brainbraid.data.view_data import Regions, ViewData
 from brainbraid.errors import InputError
 

@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from brainbraid.cohort.files import Rows, naming, read_sheets
 from brainbraid.cohort.ids import label_key, one_spelling
-from brainbraid.cohort.numbers import (
+from brainbraid.cohort.tables.files import Rows, naming, read_sheets
+from brainbraid.cohort.tables.numbers import (
     BLANKS,
     decimal_mark,
     is_number,
@@ -162,7 +162,7 @@ class Table:
 
 
 def _name_key(name: str) -> str:
-    return "_".join(name.lstrip("#").split()).casefold()
+    return label_key(name.lstrip("#")).replace(" ", "_")
 
 
 def _extent(row: Sequence[str]) -> int:

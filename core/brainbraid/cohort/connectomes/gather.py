@@ -11,12 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from brainbraid.cohort.audit import Audit
-from brainbraid.cohort.edges import Edges, edges_of
-from brainbraid.cohort.files import naming
-from brainbraid.cohort.ids import id_key
-from brainbraid.cohort.limits import check_memory
-from brainbraid.cohort.reading import Connectomes, Matrix, Scan
-from brainbraid.cohort.regions import (
+from brainbraid.cohort.connectomes.edges import Edges, edges_of
+from brainbraid.cohort.connectomes.regions import (
     edge_order,
     is_named,
     order_like,
@@ -24,8 +20,12 @@ from brainbraid.cohort.regions import (
     reorder_in_place,
     same_names,
 )
+from brainbraid.cohort.connectomes.values import settle_values
+from brainbraid.cohort.ids import id_key
+from brainbraid.cohort.limits import check_memory
+from brainbraid.cohort.reading import Connectomes, Matrix, Scan
 from brainbraid.cohort.source import Source
-from brainbraid.cohort.values import settle_values
+from brainbraid.cohort.tables.files import naming
 from brainbraid.data.view_data import Regions, ViewData
 from brainbraid.errors import InputError, listing
 

@@ -1,0 +1,1 @@
+"""What would leak a label or a subject across folds."""

@@ -1,0 +1,1 @@
+"""A draft experiment for the files in a folder."""

@@ -1,0 +1,1 @@
+"""Tables as people save them, and their columns as features and targets."""
