@@ -1,74 +1,114 @@
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
-from brainbraid import Encoder, Kernel, Needs, SimilarityFusion, State, Subjects, Training, use
+from brainbraid import Encoder, Kernel, Needs, Pattern, SimilarityFusion, State, Subjects, Training, use
 
 from .arrays import sigmoid
 from .guidance import Guidance
-from .scaling import fit_scaling, scale, unscale
+from .patterns import unit_patterns
+from .scaling import by_view, fit_scaling, scale, unscale
 
 
 class Mvae(Encoder):
-    """A sparse autoencoder whose hidden features follow the subjects' similarity in the side views."""
+    """A sparse autoencoder whose hidden features follow the subjects' similarity in the side views.
+
+    Side views guide training only, and may have gaps. Subjects without a label take part in pre-training.
+    """
 
     name = "mvae"
+    citation = ""
 
     hidden: Annotated[tuple[PositiveInt, ...], Field(min_length=1)] = (100,)
-    mu: NonNegativeFloat = 0.2
+    """The width of each layer. Layers are pre-trained one at a time, each guided; the last is the embedding."""
+    mu: NonNegativeFloat = 3.0
+    """The weight of the guidance. 0 gives the plain autoencoder."""
     kernel: Kernel = use("rbf")
+    """How alike two subjects are in one side view."""
     fusion: SimilarityFusion = use("product")
-    guidance: Literal["centred", "raw"] = "centred"
-    sparsity: Annotated[float, Field(gt=0, lt=1)] = 0.1
+    """How the side views' similarities become one."""
+    guidance: Literal["bounded", "raw"] = "bounded"
+    """`bounded` also pushes unlike subjects apart, and levels off, so that one `mu` suits any cohort. `raw` is
+    the paper's sum over pairs, which grows with the square of the cohort and needs a far smaller `mu`."""
+    sparsity: Annotated[float, Field(ge=0.001, le=0.999)] = 0.1
+    """The mean activation that each unit is drawn to (the paper's rho)."""
     sparsity_weight: NonNegativeFloat = 0.1
+    """The weight of that pull (the paper's beta)."""
     weight_decay: NonNegativeFloat = 3e-6
+    """The penalty on squared weights in pre-training (the paper's lambda)."""
     rescale: bool = True
-    finetune: bool = False
-    epochs: PositiveInt = 100
+    """Centre each view on 1/2 and give all views the same small variance. If false, values must lie in [0, 1]."""
+    finetune: bool = True
+    """Train every layer on the labels afterwards, for as long as inner cross-validation improves."""
+    epochs: PositiveInt = 200
+    """The most steps for each layer and for fine-tuning. A step uses every training subject."""
     tolerance: PositiveFloat = 1e-3
+    """A layer has converged when its last five steps lowered the objective by less than this share each."""
 
     def needs(self) -> Needs:
-        return Needs(side_views="optional")
+        return Needs(labels=self.finetune, side_views="optional")
 
     def fit(self, train: Training) -> State:
+        from .crossfit import remember
+        from .finetuning import finetune
         from .objective import Penalties
         from .pretraining import Pretraining
 
-        rng = np.random.default_rng(train.seed)
-        scaling = fit_scaling(train, self.rescale)
-        guidance = Guidance()
-        if self.mu and train.side_views:
-            sides = list(train.side_views.values())
-            guidance = Guidance.of(
-                sides, self.kernel, self.fusion, self.mu, self.guidance == "centred", rng, train.device
-            )
+        rng, guidance_rng = np.random.default_rng(train.seed).spawn(2)  # so that `mu` changes no other draw
+        guidance = self._guidance(train, guidance_rng)
         penalties = Penalties(self.weight_decay, self.sparsity, self.sparsity_weight)
-        inputs, layers = scale(scaling, train), []
+        scaling = fit_scaling(train, self.rescale)
+        inputs = below = scale(scaling, train)
+        layers, spans = [], []
         for depth, units in enumerate(self.hidden, 1):
-            training = Pretraining(inputs, units, penalties, guidance, rng, train.device)
-            values = []
-            for epoch, point in enumerate(training.steps()):
-                values.append(point.value)
-                train.journal.curve(epoch, f"layer {depth}", loss=point.value)
-                if epoch == self.epochs or (
-                    epoch >= 5 and values[-6] - values[-1] < 5 * self.tolerance * abs(values[0])
-                ):
-                    break
-            layers.append(training.layer(point))
-            inputs = sigmoid(inputs @ layers[-1]["weights"] + layers[-1]["bias"])
-        return {"scaling": scaling, "layers": layers}
+            training = Pretraining(below, units, penalties, guidance, rng, train.device)
+            layers.append(training.run(self.epochs, self.tolerance, train.journal, f"layer {depth}"))
+            spans.append(training.span)
+            below = _encode(layers[-1:], below)
+        if not self.finetune:
+            return {"scaling": scaling, "layers": layers, "finetuned": None}
+        tuned, out_of_fold = finetune(spans[0], layers, train, self.epochs, rng)
+        known = remember(inputs, train.labels.labelled, out_of_fold, rng)
+        return {"scaling": scaling, "layers": layers, "finetuned": tuned, "known": known}
 
     def embed(self, state: State, subjects: Subjects) -> np.ndarray:
-        values = scale(state["scaling"], subjects)
-        for layer in state["layers"]:
-            values = sigmoid(values @ layer["weights"] + layer["bias"])
-        return values
+        inputs = scale(state["scaling"], subjects)
+        if not state["finetuned"]:
+            return _encode(state["layers"], inputs)
+        from .crossfit import substitute
+
+        return substitute(state["known"], inputs, _encode(state["finetuned"], inputs))
+
+    def patterns(self, state: State, train: Training, scores: np.ndarray) -> list[Pattern]:
+        first = (state["finetuned"] or state["layers"])[0]
+        inputs = scale(state["scaling"], train)
+        return unit_patterns(first["weights"], inputs, _encode([first], inputs), train)
 
     def reconstruct(self, state: State, subjects: Subjects) -> dict[str, np.ndarray]:
-        values = self.embed(state, subjects)
+        """Through the pre-trained layers, since fine-tuning leaves the decoders behind."""
+        values = _encode(state["layers"], scale(state["scaling"], subjects))
         for layer in reversed(state["layers"]):
             values = sigmoid(values @ layer["decoder"] + layer["decoder_bias"])
-        ends = np.cumsum([view.values.shape[1] for view in subjects.views.values()])
-        parts = np.split(unscale(state["scaling"], values), ends[:-1], axis=1)
-        return dict(zip(subjects.views, parts, strict=True))
+        return by_view(unscale(state["scaling"], values), subjects)
+
+    def _guidance(self, train: Training, rng: np.random.Generator) -> Guidance:
+        if not self.mu:
+            return Guidance()
+        if not train.side_views:
+            train.journal.note("MVAE has no side views here, so it is a plain autoencoder.")
+            return Guidance()
+        views, bounded = list(train.side_views.values()), self.guidance == "bounded"
+        guidance = Guidance.of(views, self.kernel, self.fusion, self.mu, bounded, rng, train.device)
+        if not guidance.blocks:
+            train.journal.note(
+                "The side views tell no two subjects apart, so MVAE is unguided.", warning=True
+            )
+        return guidance
+
+
+def _encode(layers: Sequence[State], values: np.ndarray) -> np.ndarray:
+    for layer in layers:
+        values = sigmoid(values @ layer["weights"] + layer["bias"])
+    return values

@@ -1,4 +1,4 @@
-"""From side views to the Laplacian in the guidance term."""
+"""The guidance term: from side views to a Laplacian, and from hidden activations to a cost."""
 
 from __future__ import annotations
 
@@ -9,18 +9,20 @@ import numpy as np
 
 from brainbraid import Kernel, SimilarityFusion, ViewData
 
-from .arrays import Array, library, on_device
+from .arrays import Array, inner, library, on_device
 
 MAX_BLOCK = 2000
+SHARE = 0.03
+"""The bounded term levels off once about this share of a layer's variance follows the side views."""
 
 
 @dataclass(frozen=True)
 class Guidance:
-    """mu times the Laplacian of the fused similarity, as diagonal blocks. No blocks: no guidance."""
+    """The Laplacian of the fused similarity, as diagonal blocks with their rows. No blocks: no guidance."""
 
     blocks: Sequence[tuple[np.ndarray, Array]] = ()
-    strength: float = 0.0
-    """The size of the term's curvature in the activations, for the preconditioner."""
+    mu: float = 0.0
+    bounded: bool = False
 
     @classmethod
     def of(
@@ -29,36 +31,43 @@ class Guidance:
         kernel: Kernel,
         fusion: SimilarityFusion,
         mu: float,
-        centred: bool,
+        bounded: bool,
         rng: np.random.Generator,
         device: str = "cpu",
         max_block: int = MAX_BLOCK,
     ) -> Guidance:
-        """Past `max_block` subjects, pairs are taken within random blocks, so cost grows linearly."""
-        count = len(side_views[0])
-        blocks, strength = [], 0.0
+        """Past `max_block` subjects, pairs are taken within random blocks, so that cost grows linearly."""
+        count, blocks = len(side_views[0]), []
         for rows in np.array_split(rng.permutation(count), -(-count // max_block)):
             similarity = fusion.similarities(np.stack([kernel.among(view.take(rows)) for view in side_views]))
-            if centred:
+            if bounded:
                 similarity = _contrast(similarity) / count
             else:
                 similarity = similarity * (count - 1) / (len(rows) - 1)
-            laplacian = mu * (np.diag(similarity.sum(axis=1)) - similarity)
+            laplacian = np.diag(similarity.sum(axis=1)) - similarity
             if laplacian.any():
                 blocks.append((rows, on_device(laplacian.astype(np.float32), device)))
-                strength = mu if centred else count * float(np.abs(laplacian.diagonal()).mean())
-        return cls(blocks, strength)
+        return cls(blocks, mu, bounded)
 
-    def laplacian_times(self, hidden: Array) -> Array:
-        product = library(hidden).zeros_like(hidden)
+    def term(self, hidden: Array, variance: float) -> tuple[float, Array, float]:
+        """The cost, its gradient, and its rough curvature per subject. `variance`: the layer's, unguided."""
+        pull = library(hidden).zeros_like(hidden)
+        stiffness = 0.0
         for rows, laplacian in self.blocks:
-            product[rows] = laplacian @ hidden[rows]
-        return product
+            pull[rows] = laplacian @ hidden[rows]
+            stiffness += abs(float(laplacian.diagonal().sum()))
+        trace = inner(hidden, pull)
+        if not self.bounded:
+            return self.mu * trace / 2, self.mu * pull, self.mu * stiffness
+        limit = SHARE * variance
+        growth = float(np.expm1(min(trace / limit, 30)))
+        weight = self.mu * (1 + growth)
+        return self.mu * limit * growth / 2, weight * pull, weight
 
 
 def _contrast(similarity: np.ndarray) -> np.ndarray:
-    """Double-centred and of unit Frobenius norm; zero if every pair is equally alike."""
+    """Double-centred, with a largest eigenvalue of 1; zero if every pair is equally alike."""
     contrast = similarity - similarity.mean(axis=0)
     contrast -= contrast.mean(axis=1, keepdims=True)
-    norm = np.linalg.norm(contrast)
-    return contrast / norm if norm > 1e-9 * np.linalg.norm(similarity) else np.zeros_like(contrast)
+    largest = np.abs(np.linalg.eigvalsh(contrast)).max()
+    return contrast / largest if largest > 1e-9 * np.linalg.norm(similarity) else np.zeros_like(contrast)

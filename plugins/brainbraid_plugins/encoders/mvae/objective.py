@@ -10,6 +10,7 @@ from .guidance import Guidance
 from .lbfgs import Point
 from .span import Span
 
+DAMP = 0.0
 BLOCK = 512
 """Outputs decoded at a time, so that they stay in the cache."""
 
@@ -61,8 +62,8 @@ class Objective:
         centred = hidden - mean
 
         value, d_hidden = self._reconstruction(centred, decoder, d_decoder)
-        pull = self.guidance.laplacian_times(centred)
-        value += inner(centred, pull) / 2
+        cost, pull, stiffness = self.guidance.term(centred, self.variance)
+        value += cost
         d_hidden += pull
         divergence, d_mean = self._sparsity(mean)
         value += divergence
@@ -74,7 +75,9 @@ class Objective:
         for weights, d_weights in (encoder[:-1], d_encoder[:-1]), (decoder[:-1], d_decoder[:-1]):
             value += self.penalties.weight_decay / 2 * inner(weights, weights)
             d_weights += self.penalties.weight_decay * weights
-        return Point(parameters, value, gradient, partial(self._precondition, centred, slopes, decoder[:-1]))
+        return Point(
+            parameters, value, gradient, partial(self._precondition, centred, slopes, decoder[:-1], stiffness)
+        )
 
     def _reconstruction(self, centred: Array, decoder: Array, d_decoder: Array) -> tuple[float, Array]:
         """The error and its gradient in the activations. Writes the decoder's gradient in place."""
@@ -102,7 +105,9 @@ class Objective:
         divergence = -rho * self.xp.log1p(gap / rho) - (1 - rho) * self.xp.log1p(-gap / (1 - rho))
         return beta * float(divergence.sum()), beta * gap / (mean * (1 - mean))
 
-    def _precondition(self, centred: Array, slopes: Array, decoder: Array, flat: Array) -> Array:
+    def _precondition(
+        self, centred: Array, slopes: Array, decoder: Array, stiffness: float, flat: Array
+    ) -> Array:
         """Divide by each layer's Gauss-Newton curvature, taken as a Kronecker product of two small factors."""
         xp, count, penalties = self.xp, len(centred), self.penalties
         result = xp.empty_like(flat)
@@ -114,10 +119,10 @@ class Objective:
         decoder_step[:-1], decoder_step[-1] = (axes / values) @ axes.T @ d_decoder[:-1], d_decoder[-1] / slope
 
         overlap = slopes.T @ slopes / count
-        units = overlap * (decoder @ decoder.T * slope) + xp.diag(overlap.diagonal() * self.guidance.strength)
+        units = overlap * (decoder @ decoder.T * slope) + xp.diag(overlap.diagonal() * stiffness)
         values, axes = xp.linalg.eigh(units)
         values = values.clip(0) + 1e-2 * values.mean() + 1e-12
-        curvature = self.variances[:, None] * values + penalties.weight_decay
+        curvature = (self.variances[:, None] + DAMP * self.variances.mean()) * values + penalties.weight_decay
         encoder_step[:-1] = (d_encoder[:-1] @ axes / curvature) @ axes.T
         sparsity = penalties.sparsity_weight * penalties.sparsity * (1 - penalties.sparsity)
         encoder_step[-1] = (d_encoder[-1] @ axes / (values + sparsity)) @ axes.T

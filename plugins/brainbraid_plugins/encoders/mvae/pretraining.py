@@ -4,13 +4,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from brainbraid import State
+from brainbraid import Journal, State
 
 from .arrays import on_device, sigmoid, to_numpy
 from .guidance import Guidance
 from .lbfgs import Point, descend
 from .objective import Objective, Penalties
 from .span import Span
+
+WINDOW = 5
 
 
 class Pretraining:
@@ -29,6 +31,19 @@ class Pretraining:
 
     def steps(self) -> Iterator[Point]:
         return descend(self.objective, self.start)
+
+    def run(self, epochs: int, tolerance: float, journal: Journal, name: str) -> State:
+        """Train until the objective levels off."""
+        values: list[float] = []
+        for epoch, point in enumerate(self.steps()):
+            values.append(point.value)
+            journal.curve(epoch, name, loss=point.value)
+            if epoch >= WINDOW and values[-1 - WINDOW] - point.value < WINDOW * tolerance * abs(point.value):
+                break
+            if epoch == epochs:
+                journal.note(f"MVAE's {name} had not converged at `epochs: {epochs}`.", warning=True)
+                break
+        return self.layer(point)
 
     def layer(self, point: Point) -> State:
         """The weights and biases of the paper's network, which acts on uncentred values."""
@@ -57,6 +72,7 @@ class Pretraining:
         encoder[-1] = np.log(rho / (1 - rho)) * np.sqrt(1 + np.pi / 8 * drive.var(axis=0))
 
         hidden = sigmoid(drive + encoder[-1])
+        objective.variance = float(hidden.var(axis=0).sum())
         hidden = (hidden - hidden.mean(axis=0)) * objective.output_slope
         gram = hidden.T @ hidden
         gram += np.eye(units) * (len(hidden) * decay + 1e-5 * gram.trace())

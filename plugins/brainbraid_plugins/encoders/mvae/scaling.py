@@ -47,5 +47,11 @@ def unscale(scaling: State, values: np.ndarray) -> np.ndarray:
     return (values - 0.5) / np.where(factor > 0, factor, np.inf) + scaling["centre"]
 
 
+def by_view(values: np.ndarray, subjects: Subjects) -> dict[str, np.ndarray]:
+    """Split the last axis, which runs over all views side by side."""
+    ends = np.cumsum([view.values.shape[1] for view in subjects.views.values()])
+    return dict(zip(subjects.views, np.split(values, ends[:-1], axis=-1), strict=True))
+
+
 def _inverse_root(values: np.ndarray) -> np.ndarray:
     return np.where(values > 0, values, np.inf) ** -0.5
