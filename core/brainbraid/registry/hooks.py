@@ -10,6 +10,7 @@ import pluggy
 if TYPE_CHECKING:
     from brainbraid.cohort.cohort import Cohort
     from brainbraid.components.base import Component
+    from brainbraid.report.blocks import Section
 
 PROJECT = "brainbraid"
 hookspec = pluggy.HookspecMarker(PROJECT)
@@ -33,6 +34,6 @@ class Hooks:
         raise NotImplementedError
 
     @hookspec
-    def brainbraid_report_sections(self) -> Iterable[Any]:
-        """The sections that this plugin adds to every report."""
+    def brainbraid_report_sections(self) -> Iterable[Section]:
+        """The sections that this plugin adds to every report. One that raises is named there, and stops no other."""
         raise NotImplementedError
