@@ -43,6 +43,7 @@ from .data.view_data import ViewData as ViewData
 from .errors import InputError as InputError
 from .errors import MethodError as MethodError
 from .errors import did_you_mean as did_you_mean
+from .evaluation.folds import inner_folds as inner_folds
 from .evaluation.plan import check as check
 from .evaluation.plan import read_cohort as read_cohort
 from .registry.hooks import hookimpl as hookimpl

@@ -24,7 +24,13 @@ def with_controls(cohort: Cohort, side_views: list[str]) -> tuple[Cohort, list[R
     inputs = {name: [name] for name in extra} | ({SIDE_VIEWS_ROW: side_views} if side_views else {})
     plain = PipelineSpec()
     rows = [
-        Row(name, Pipeline({view: [] for view in views}, [], plain.encoder, plain.head), name, control=True)
+        Row(
+            name,
+            Pipeline({view: [] for view in views}, [], plain.encoder, plain.head),
+            name,
+            tuple(cohort.targets),
+            control=True,
+        )
         for name, views in inputs.items()
     ]
     return replace(cohort, views=cohort.views | extra), rows

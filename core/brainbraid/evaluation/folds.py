@@ -75,6 +75,15 @@ def outside_folds(cohort: Cohort, outside: np.ndarray, repeats: int, seed: int) 
     return [Fold(repeat, 0, train, test, _seed(seed, repeat, 0)) for repeat in range(repeats)]
 
 
+def inner_folds(
+    target: Target, groups: np.ndarray, count: int, seed: int
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Stratified (training rows, validation rows) that keep groups whole, for a component's own tuning."""
+    folds = assign_folds(target, target.labelled, groups, count, seed)
+    found = [(folds != fold, (folds == fold) & target.labelled) for fold in np.unique(folds[target.labelled])]
+    return [(np.flatnonzero(train), np.flatnonzero(test)) for train, test in found if train.any()]
+
+
 def assign_folds(
     target: Target, labelled: np.ndarray, groups: np.ndarray, count: int, seed: int | list[int]
 ) -> np.ndarray:

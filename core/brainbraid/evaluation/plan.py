@@ -12,6 +12,7 @@ from brainbraid.config.defaults import default_name
 from brainbraid.config.document import Document
 from brainbraid.config.evaluation import EvaluationSpec
 from brainbraid.config.experiment import Protocol, Source, read_document, validate_cohort, validate_experiment
+from brainbraid.config.methods import PipelineSpec
 from brainbraid.errors import InputError, did_you_mean
 from brainbraid.evaluation.balance import undersampled
 from brainbraid.evaluation.controls import with_controls
@@ -94,8 +95,16 @@ def _plan(cohort: Cohort, protocol: Protocol, document: Document, written: dict[
             if taken := {row.name for row in rows} & {row.name for row in controls}:
                 raise InputError("This name belongs to a control row. Choose another.", (min(taken),))
             rows += controls
-    written = written | Protocol(methods=methods, evaluation=evaluation).model_dump(mode="json")
+    spelt_out = {name: _spelt_out(spec, cohort) for name, spec in methods.items()}
+    written = written | Protocol(methods=spelt_out, evaluation=evaluation).model_dump(mode="json")
     return Plan(cohort, rows, folds, evaluation, side_views, summary, written)
+
+
+def _spelt_out(spec: Spec, cohort: Cohort) -> Spec:
+    if isinstance(spec, PipelineSpec):
+        return spec.model_copy(update={"views": spec.views or list(cohort.connectomes)})
+    members = [member if isinstance(member, str) else _spelt_out(member, cohort) for member in spec.ensemble]
+    return spec.model_copy(update={"ensemble": members})
 
 
 def _completed(

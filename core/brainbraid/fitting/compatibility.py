@@ -34,7 +34,7 @@ def pipeline_for(spec: PipelineSpec, cohort: Cohort, at: Keys) -> Pipeline:
             if target.task not in tasks:
                 raise InputError(
                     f"The {key} '{part.name}' suits {listing(tasks)} targets, but '{name}' is {target.task}. "
-                    f"Choose another {key}, or run that target in an experiment of its own.",
+                    f"Choose another {key}, or list the targets that it suits under the method's `targets`.",
                     (*at, key),
                 )
     return Pipeline(inputs, spec.side_views, spec.encoder, spec.head)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import product
 from math import prod
@@ -32,22 +33,26 @@ def expand(specs: dict[str, Spec], cohort: Cohort) -> list[Row]:
                 raise InputError(f"Two rows would both be named '{name}'. Remove the repeat.", at=(family,))
             variants[name] = (family, varied, variant)
 
-    def named(name: str, at: Keys, within: tuple[str, ...] = ()) -> Method:
+    def named(name: str, at: Keys, within: tuple[str, ...], cohort: Cohort) -> Method:
         if name not in variants:
             raise InputError(f"No method row is named '{name}'. {did_you_mean(name, variants)}", at)
         if name in within:
             raise InputError(f"The ensemble '{name}' contains itself. Remove it from its members.", at)
         family, _, spec = variants[name]
-        return resolve(spec, (family,), (*within, name))
+        return resolve(spec, (family,), (*within, name), cohort)
 
-    def resolve(spec: Spec, at: Keys, within: tuple[str, ...]) -> Method:
+    def resolve(spec: Spec, at: Keys, within: tuple[str, ...], cohort: Cohort) -> Method:
+        if lacking := cohort.targets.keys() - set(spec.targets or cohort.targets):
+            raise InputError(
+                f"It does not predict '{min(lacking)}', which its ensemble does.", (*at, "targets")
+            )
         if spec.vary:
             raise InputError(
                 "`vary` makes leaderboard rows, so a member cannot use it. Use `tune`.", (*at, "vary")
             )
         if spec.tune:
             choices, candidates = zip(*_grid(spec, "tune", at), strict=True)
-            return Tuned([resolve(candidate, at, within) for candidate in candidates], list(choices))
+            return Tuned([resolve(candidate, at, within, cohort) for candidate in candidates], list(choices))
         if isinstance(spec, PipelineSpec):
             return pipeline_for(spec, cohort, at)
         members = {}
@@ -56,10 +61,18 @@ def expand(specs: dict[str, Spec], cohort: Cohort) -> list[Row]:
             label = member if isinstance(member, str) else f"member {number + 1}"
             if label in members:
                 raise InputError(f"'{label}' is listed twice. Remove one.", (*at, "ensemble", number))
-            members[label] = build((*at, "ensemble", number), within)
+            members[label] = build((*at, "ensemble", number), within, cohort)
         return Blend(members, spec.weights == "learned")
 
-    return [Row(name, named(name, ()), family, varied) for name, (family, varied, _) in variants.items()]
+    rows = []
+    for name, (family, varied, spec) in variants.items():
+        if unknown := [target for target in spec.targets or () if target not in cohort.targets]:
+            problem = f"The cohort has no target '{unknown[0]}'. {did_you_mean(unknown[0], cohort.targets)}"
+            raise InputError(problem, (family, "targets"))
+        targets = {key: target for key, target in cohort.targets.items() if key in (spec.targets or [key])}
+        method = named(name, (), (), replace(cohort, targets=targets))
+        rows.append(Row(name, method, family, tuple(targets), varied))
+    return rows
 
 
 def _grid(spec: Spec, block: str, at: Keys) -> Iterator[tuple[dict[str, Any], Spec]]:

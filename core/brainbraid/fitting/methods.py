@@ -82,6 +82,7 @@ class Row:
     method: Method
     family: str
     """The name in the experiment file, shared by the rows of one `vary`."""
+    targets: tuple[str, ...]
     varied: dict[str, Any] = field(default_factory=dict)
     control: bool = False
 

@@ -40,7 +40,7 @@ COLUMNS = {
 def collect(plan: Plan, listed: TaskList, ledger: Ledger, run: dict[str, Any]) -> Results:
     cohort, evaluation = plan.cohort, plan.evaluation
     failures = {
-        row.name: ledger.failures[row.method.key] for row in plan.rows if row.method.key in ledger.failures
+        name: ledger.failures[t[0].row] for name, t in listed.by_row.items() if t[0].row in ledger.failures
     }
     finished = {
         name: [ledger.results[task.key] for task in tasks]
@@ -55,7 +55,9 @@ def collect(plan: Plan, listed: TaskList, ledger: Ledger, run: dict[str, Any]) -
     controls = {row.name for row in plan.rows if row.control}
     for target in cohort.targets:
         scores = {
-            method: [r["targets"][target]["scores"] for r in results] for method, results in finished.items()
+            method: [r["targets"][target]["scores"] for r in results]
+            for method, results in finished.items()
+            if target in results[0]["targets"]
         }
         ranking = Ranking(plan, target, scores)
         board, differences = ranking.tables()

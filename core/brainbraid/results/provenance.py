@@ -55,6 +55,7 @@ def _row(row: Row) -> dict[str, Any]:
     views, side_views = views_of(row.method)
     return {
         "family": row.family,
+        "targets": list(row.targets),
         "varied": row.varied,
         "control": row.control,
         "views": views,

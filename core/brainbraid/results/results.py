@@ -93,6 +93,7 @@ class Results:
         tables = {name: getattr(self, name) for name in _table_names()}
         experiment, yaml = io.BytesIO(), YAML(typ="safe", pure=True)
         yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
+        yaml.width = 120
         yaml.dump(self.experiment, experiment)
         provenance = self.provenance | {"text_columns": {name: text_columns(t) for name, t in tables.items()}}
         return {f"{name}.csv": csv_bytes(table) for name, table in tables.items()} | {

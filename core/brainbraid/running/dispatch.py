@@ -7,31 +7,31 @@ from typing import Any
 
 from brainbraid.fitting.methods import Blend, Method, Pipeline
 from brainbraid.running.pool import Pool
-from brainbraid.running.task import Failure, Task, TaskResult
+from brainbraid.running.task import Failure, RowKey, Task, TaskResult
 
 
 @dataclass
 class Ledger:
-    """What has finished, by task key, and what has failed, by method key."""
+    """What has finished, by task key, and what has failed, by row."""
 
     results: dict[str, TaskResult] = field(default_factory=dict)
-    failures: dict[str, Failure] = field(default_factory=dict)
+    failures: dict[RowKey, Failure] = field(default_factory=dict)
 
 
 def dispatch(
     tasks: list[Task], pool: Pool, ledger: Ledger, done: Callable[[Task, TaskResult | None], None]
 ) -> None:
     """Run the tasks that the ledger lacks. Once a method has failed, its other folds are skipped."""
-    stored_as = {(task.method.key, task.fold): task.key for task in tasks}
+    stored_as = {(task.row, task.fold): task.key for task in tasks}
     missing = [task for task in {task.key: task for task in tasks}.values() if task.key not in ledger.results]
     for depth in sorted({_depth(task.method) for task in missing}):  # ensembles after their members
         wave = []
         for task in (task for task in missing if _depth(task.method) == depth):
             members = {}
             for name, member in _members(task.method):
-                if member.key in ledger.failures:
-                    ledger.failures.setdefault(task.method.key, Failure(f"Its member '{name}' failed."))
-                elif key := stored_as.get((member.key, task.fold)):
+                if (row := (member.key, tuple(task.labels))) in ledger.failures:
+                    ledger.failures.setdefault(task.row, Failure(f"Its member '{name}' failed."))
+                elif key := stored_as.get((row, task.fold)):
                     members[member.key] = ledger.results[key]
             wave.append(replace(task, members=members))
         _run_wave(_Queue(wave), pool, ledger, done)
@@ -45,14 +45,14 @@ def _run_wave(
         slots = pool.slots()
         queue.keep_only(slots)
         for slot in [slot for slot in slots if all(slot != busy for busy, _ in running.values())]:
-            while (task := queue.next_for(slot)) and task.method.key in ledger.failures:
+            while (task := queue.next_for(slot)) and task.row in ledger.failures:
                 done(task, None)
             if task:
                 running[pool.submit(slot, task)] = (slot, task)
         for handle, outcome in pool.finished(running).items() if running or queue else ():
             _, task = running.pop(handle)
             if isinstance(outcome, Failure):
-                ledger.failures.setdefault(task.method.key, outcome)
+                ledger.failures.setdefault(task.row, outcome)
                 done(task, None)
             else:
                 ledger.results[task.key] = outcome

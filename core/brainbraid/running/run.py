@@ -64,7 +64,7 @@ def run(
 
         def show(task: Task | None = None) -> None:
             for name, row in listed.by_row.items() if progress else ():
-                if progress and (task is None or row[0].method.key == task.method.key):
+                if progress and (task is None or row[0].row == task.row):
                     progress(name, sum(each.key in ledger.results for each in row), len(row))
 
         def done(task: Task, result: TaskResult | None) -> None:

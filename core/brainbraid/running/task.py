@@ -23,6 +23,9 @@ from brainbraid.running.threads import limited_threads
 TaskResult = dict[str, Any]
 """Plain data: `seconds`, and under `targets` each target's held-out scores, patterns, choices and journals."""
 
+RowKey = tuple[str, tuple[str, ...]]
+"""A method's key and its targets: what the tasks of one leaderboard row share."""
+
 
 @dataclass(frozen=True)
 class Failure:
@@ -44,6 +47,10 @@ class Task:
     """Whether to keep a two-dimensional map of the embedding."""
     members: dict[str, TaskResult] = field(default_factory=dict)
     """Stored results that an ensemble reuses, by method key."""
+
+    @property
+    def row(self) -> RowKey:
+        return self.method.key, tuple(self.labels)
 
 
 class Worker:

@@ -35,19 +35,15 @@ def list_tasks(plan: Plan, device: str) -> TaskList:
     by_row = {}
     for row in plan.rows:
         views = [hashes["views"][name] for names in views_of(row.method) for name in names]
-        method = digest(row.method.key, views, [code_hash(kind) for kind in component_types(row.method)])
-        by_row[row.name] = [
-            Task(
-                digest(method, inputs)[:32],
-                row.method,
-                fold,
-                training,
-                inner,
-                device,
-                maps=fold is plan.folds[0],
+        method = digest(
+            row.method.key, row.targets, views, [code_hash(c) for c in component_types(row.method)]
+        )
+        by_row[row.name] = []
+        for fold, training, inputs in folds:
+            own, first = {name: training[name] for name in row.targets}, fold is plan.folds[0]
+            by_row[row.name].append(
+                Task(digest(method, inputs)[:32], row.method, fold, own, inner, device, first)
             )
-            for fold, training, inputs in folds
-        ]
     return TaskList(by_row, labels, hashes)
 
 

@@ -2,9 +2,13 @@
 
 from brainbraid import Component, hookimpl
 
+from .forest import RandomForest
+from .logistic import Logistic
 from .ridge import Ridge
+from .sparse import Lasso, SparseLogistic
+from .svm import Svm
 
 
 @hookimpl
 def brainbraid_components() -> list[type[Component]]:
-    return [Ridge]
+    return [Ridge, Logistic, SparseLogistic, Lasso, RandomForest, Svm]

@@ -2,6 +2,8 @@
 
 from brainbraid import Component, hookimpl
 
+from .combat import Combat
+from .deconfound import Deconfound
 from .pointwise import FisherZ, Log1p
 from .scaling import MinMax, Standardize
 from .tangent import Tangent
@@ -10,4 +12,4 @@ from .threshold import Threshold
 
 @hookimpl
 def brainbraid_components() -> list[type[Component]]:
-    return [FisherZ, Log1p, Tangent, Threshold, Standardize, MinMax]
+    return [FisherZ, Log1p, Tangent, Threshold, Standardize, MinMax, Deconfound, Combat]

@@ -1,0 +1,49 @@
+"""L1-penalised heads. A penalty is a share of the smallest one that sets every weight to zero."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from .penalised import PenalisedHead, Problem, Solution
+
+SHARES = tuple(np.geomspace(0.8, 0.01, 12))
+
+
+class SparseLogistic(PenalisedHead):
+    """L1-penalised logistic regression with equal class weights and a cross-validated penalty."""
+
+    name = "sparse_logistic"
+    tasks = ("binary", "multiclass")
+    penalties = SHARES
+
+    def path(self, problem: Problem, penalties: tuple[float, ...]) -> Iterator[Solution]:
+        from sklearn.linear_model import LogisticRegression
+
+        design, truth, weights = problem.training()
+        largest = np.abs((weights * (truth - 0.5)) @ design).max() or 1.0
+        # liblinear penalises the intercept too; scaling it up makes that negligible.
+        model = LogisticRegression(
+            solver="liblinear", l1_ratio=1, intercept_scaling=10, max_iter=1000, random_state=problem.seed
+        )
+        for penalty in penalties:
+            model.set_params(C=1 / (penalty * largest)).fit(design, truth, sample_weight=weights)
+            yield model.coef_[0].copy(), float(model.intercept_[0])
+
+
+class Lasso(PenalisedHead):
+    """L1-penalised linear regression with a cross-validated penalty."""
+
+    name = "lasso"
+    citation = "Tibshirani (1996). Regression shrinkage and selection via the lasso. JRSS B."
+    tasks = ("regression",)
+    penalties = SHARES
+
+    def path(self, problem: Problem, penalties: tuple[float, ...]) -> Iterator[Solution]:
+        from sklearn import linear_model
+
+        design, truth, _ = problem.training()
+        largest = np.abs((truth - truth.mean()) @ design).max() / len(truth) or 1.0
+        model = linear_model.Lasso(warm_start=True, max_iter=10_000, tol=1e-3)
+        for penalty in penalties:
+            model.set_params(alpha=penalty * largest).fit(design, truth)
+            yield model.coef_.copy(), float(model.intercept_)

@@ -1,0 +1,50 @@
+from collections.abc import Iterator
+
+import numpy as np
+
+from brainbraid import Kernel, MethodError, State, ViewData, use
+
+from .penalised import PenalisedHead, Problem, Solution
+
+MOST_SUBJECTS = 12_000
+
+
+class Svm(PenalisedHead):
+    """A support vector machine on any registered kernel, with equal class weights and a cross-validated penalty.
+
+    Class scores are squashed margins, not calibrated probabilities. A saved model keeps the training embedding.
+    It takes at most 12,000 training subjects.
+    """
+
+    name = "svm"
+    citation = "Cortes and Vapnik (1995). Support-vector networks. Machine Learning."
+    penalties = tuple(np.logspace(-1, -5, 9))
+
+    kernel: Kernel = use("linear", scale="none")
+    """The similarity between two subjects' embeddings."""
+
+    def design(self, features: np.ndarray) -> np.ndarray:
+        if len(features) > MOST_SUBJECTS:
+            raise MethodError(
+                f"The head 'svm' takes at most {MOST_SUBJECTS:,} training subjects. Use 'ridge'."
+            )
+        return self.kernel.among(ViewData(features, "features"))
+
+    def keep(self, features: np.ndarray, design: np.ndarray, coefficients: np.ndarray) -> State:
+        return {"reference": features, "dual": coefficients}
+
+    def scores(self, state: State, features: np.ndarray) -> np.ndarray:
+        new, reference = ViewData(features, "features"), ViewData(state["reference"], "features")
+        return self.kernel.between(new, reference) @ state["dual"]
+
+    def path(self, problem: Problem, penalties: tuple[float, ...]) -> Iterator[Solution]:
+        from sklearn.svm import SVC, SVR
+
+        similarities, truth, weights = problem.training()
+        gram = similarities[:, problem.rows]
+        for penalty in penalties:
+            model = (SVC if problem.classes else SVR)(kernel="precomputed", C=1 / (penalty * len(truth)))
+            model.fit(gram, truth, sample_weight=weights)
+            dual = np.zeros(len(problem.design))
+            dual[problem.rows[model.support_]] = model.dual_coef_[0]
+            yield dual, float(model.intercept_[0])

@@ -1,0 +1,52 @@
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field
+
+from brainbraid import Confounds, State, Transform, ViewData
+
+from .confounds import covariate_design, estimable_sites, fit_covariates, site_design
+
+
+class Deconfound(Transform):
+    """Subtracts each edge's linear dependence on the covariates, or the site, as fitted on training subjects.
+
+    A missing covariate, an unseen site and a site of one subject each count as the training average.
+    """
+
+    name = "deconfound"
+    citation = (
+        "Snoek, Miletic and Scholte (2019). How to control for confounds in decoding analyses. NeuroImage."
+    )
+
+    remove: Annotated[tuple[Literal["covariates", "site"], ...], Field(min_length=1)] = ("covariates",)
+    """Which of the cohort's `covariates` and `site` to regress out."""
+
+    def requires(self) -> tuple[Literal["site", "covariates"], ...]:
+        return self.remove
+
+    def fit(self, train: ViewData, confounds: Confounds) -> State:
+        sites = estimable_sites(confounds) if "site" in self.remove else []
+        members = site_design(sites, confounds) if sites else np.zeros((len(train), 0))
+        state = {
+            "covariates": fit_covariates(confounds if "covariates" in self.remove else Confounds()),
+            "sites": sites,
+            "shares": members.sum(axis=0) / max(members.sum(), 1),
+        }
+        slopes = (
+            np.linalg.pinv(_design(state, confounds, len(train)), rtol=1e-6).astype(np.float32) @ train.values
+        )
+        return {**state, "slopes": slopes * (np.ptp(train.values, axis=0) > 0)}
+
+    def apply(self, state: State, view: ViewData, confounds: Confounds) -> ViewData:
+        explained = _design(state, confounds, len(view)).astype(np.float32) @ state["slopes"]
+        return view.with_values(np.subtract(view.values, explained, out=explained), self.gives)
+
+
+def _design(state: State, confounds: Confounds, subjects: int) -> np.ndarray:
+    """Every column has training mean 0, so each edge keeps its mean."""
+    covariates = covariate_design(state["covariates"], confounds, subjects)
+    if not state["sites"]:
+        return covariates
+    members = site_design(state["sites"], confounds)
+    return np.hstack([covariates, (members - state["shares"]) * members.any(axis=1, keepdims=True)])

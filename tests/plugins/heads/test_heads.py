@@ -1,0 +1,124 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn import ensemble, linear_model, svm
+from sklearn.metrics import balanced_accuracy_score, roc_auc_score
+
+from brainbraid import Target, installed
+from brainbraid_plugins.heads.ridge import PENALTIES
+
+CLASSIFIERS = ["ridge", "logistic", "sparse_logistic", "random_forest", "svm"]
+TWO = ("no", "yes")
+
+
+def head(name, **options):
+    return installed().make("head", name, **options)
+
+
+def data(count, width, seed=0):
+    rng = np.random.default_rng(seed)
+    features = rng.standard_normal((count, width)) * 3 + 5
+    return features, features[:, :3].sum(axis=1) + 2 * rng.standard_normal(count)
+
+
+def predict(model, features, target, new, groups=None):
+    groups = np.arange(len(features)) if groups is None else groups
+    return model.predict(model.fit(features, target, groups, 0), new)
+
+
+def unit_scaled(features, new):
+    mean = features.mean(axis=0)
+    scale = (features - mean).std()
+    return (features - mean) / scale, (new - mean) / scale
+
+
+@given(width=st.sampled_from([3, 15, 60]), family=st.integers(1, 4), seed=st.integers(0, 99))
+def test_ridge_equals_refitting_without_each_group(width, family, seed):
+    features, y = data(26, width, seed)
+    groups, total = np.arange(26) // family, ((features - features.mean(axis=0)) ** 2).sum()
+
+    def plain(x, y, new, penalty):
+        centred = x - x.mean(axis=0)
+        weights = np.linalg.solve(centred.T @ centred + penalty * total * np.eye(width), centred.T @ y)
+        return (new - x.mean(axis=0)) @ weights + y.mean()
+
+    def error(penalty):
+        held = [groups == group for group in np.unique(groups)]
+        return sum(((plain(features[~h], y[~h], features[h], penalty) - y[h]) ** 2).sum() for h in held)
+
+    expected = plain(features, y, features[:5] + 1, min(PENALTIES, key=error))
+    np.testing.assert_allclose(
+        predict(head("ridge"), features, Target(y), features[:5] + 1, groups)[:, 0], expected
+    )
+
+
+def test_ridge_shares_work_across_labellings_without_changing_them():
+    features, y = data(40, 70)
+    rng = np.random.default_rng(0)
+    targets = [Target(rng.permutation(y > 15).astype(float), TWO) for _ in range(4)]
+    together = head("ridge").predict_each(features, targets, np.arange(40) // 2, 0, features[:6])
+    for target, shared in zip(targets, together, strict=True):
+        np.testing.assert_allclose(
+            shared, predict(head("ridge"), features, target, features[:6], np.arange(40) // 2)
+        )
+
+
+@pytest.mark.parametrize("width", [8, 120])
+def test_logistic_matches_scikit_learn(width):
+    features, y = data(60, width)
+    labels = (y > 17).astype(float)
+    scaled, new = unit_scaled(features, features[:9] + 1)
+    peer = linear_model.LogisticRegression(C=1 / (0.01 * 60 * width), class_weight="balanced", tol=1e-9)
+    ours = predict(head("logistic", penalty=0.01), features, Target(labels, TWO), features[:9] + 1)
+    np.testing.assert_allclose(ours, peer.fit(scaled, labels).predict_proba(new), atol=1e-3)
+
+
+def test_svm_matches_scikit_learn():
+    features, y = data(60, 10)
+    labels = (y > 17).astype(float)
+    scaled, new = unit_scaled(features, features[:9] + 1)
+    peer = svm.SVC(kernel="linear", C=1 / (0.01 * 60 * 10), class_weight="balanced").fit(scaled, labels)
+    ours = predict(head("svm", penalty=0.01), features, Target(labels, TWO), features[:9] + 1)
+    np.testing.assert_allclose(np.log(ours[:, 1] / ours[:, 0]), peer.decision_function(new), atol=1e-2)
+
+
+def test_forest_matches_scikit_learn():
+    features, y = data(60, 10)
+    peer = ensemble.RandomForestRegressor(20, min_samples_leaf=2, max_features="sqrt", random_state=0)
+    ours = predict(head("random_forest", trees=20), features, Target(y), features + 0.5)
+    np.testing.assert_allclose(ours[:, 0], peer.fit(features, y).predict(features + 0.5))
+
+
+@pytest.mark.parametrize("name", ["lasso", "sparse_logistic"])
+def test_sparse_heads_find_the_few_features_that_matter(name):
+    features, y = data(200, 40)
+    target = Target(y) if name == "lasso" else Target((y > 15).astype(float), TWO)
+    weights = np.abs(head(name).fit(features, target, np.arange(200), 0)["weights"][:, 0])
+    assert set(np.argsort(-weights)[:3]) == {0, 1, 2}
+    assert (weights == 0).sum() >= 10
+    assert not head(name, penalty=1.01).fit(features, target, np.arange(200), 0)["weights"].any()
+
+
+@pytest.mark.parametrize("name", CLASSIFIERS)
+def test_a_rare_class_is_not_outvoted(name):
+    features, y = data(700, 6)
+    labels = (y > np.quantile(y, 0.88)).astype(float)
+    found = predict(head(name), features[:200], Target(labels[:200], TWO), features[200:])
+    assert roc_auc_score(labels[200:], found[:, 1]) > 0.85
+    assert balanced_accuracy_score(labels[200:], found.argmax(axis=1)) > 0.75
+
+
+@pytest.mark.parametrize("name", CLASSIFIERS)
+def test_a_class_missing_from_training_is_never_predicted(name):
+    features, y = data(60, 5)
+    found = predict(head(name), features, Target(2.0 * (y > 15), ("a", "b", "c")), features)
+    np.testing.assert_allclose(found.sum(axis=1), 1)
+    assert found[:, 1].max() < 1e-9
+    assert (found.argmax(axis=1) == 2 * (y > 15)).mean() > 0.75
+
+
+@pytest.mark.parametrize("name", ["ridge", "lasso", "random_forest", "svm"])
+def test_constant_features_predict_near_the_centre(name):
+    y = np.arange(20.0)
+    assert np.allclose(predict(head(name), np.ones((20, 3)), Target(y), np.ones((2, 3))), y.mean(), atol=1)
