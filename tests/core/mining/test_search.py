@@ -45,7 +45,9 @@ def cases(draw):
     present = rng.random((count, len(PAIRS))) < draw(st.sampled_from([0.5, 0.8, 0.95]))
     least = min(max(round(count * draw(st.sampled_from([0, 0.2, 0.5, 0.7]))), 1), present.sum(axis=0).max())
     labels = rng.choice([0, 1, np.nan], count)
-    kind = draw(st.sampled_from(["table", "two tables", "noise", "blocks", "diagonal", "positive", "negative"]))
+    kind = draw(
+        st.sampled_from(["table", "two tables", "noise", "blocks", "diagonal", "positive", "negative"])
+    )
     if "table" in kind:
         table, extra = rng.integers(-9, 9, (count + 1,) * 3), rng.integers(-3, 3, count + 1)
         terms = [lambda held, total: table[tuple(np.int64(n) for n in held)]]

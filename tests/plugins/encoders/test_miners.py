@@ -1,8 +1,10 @@
+import re
 from collections import defaultdict
 from dataclasses import replace
 from functools import cache
 from itertools import combinations, product
 from math import log
+from pathlib import Path
 
 import networkx as nx
 import numpy as np
@@ -10,7 +12,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from brainbraid import MethodError, Regions, Subjects, Target, Training, ViewData, installed, simulate
+from brainbraid import (
+    MethodError,
+    Regions,
+    Subjects,
+    Target,
+    Training,
+    ViewData,
+    evaluate,
+    installed,
+    simulate,
+)
 from brainbraid.mining import CountScore, Miner, QuadraticForm
 
 SCORES = ["frequency", "confidence", "ratio", "gtest", "hsic"]
@@ -263,3 +275,29 @@ def test_a_strangers_count_score_and_its_quadratic_form_agree():
     counted, quadratic = Gap().fit(train), SquaredSum().fit(train)
     assert np.array_equal(counted["edges"], quadratic["edges"])
     assert np.array_equal(counted["scores"], quadratic["scores"])
+
+
+def test_the_manuals_criteria_find_planted_edges():
+    page = (Path(__file__).parents[3] / "docs/methods/miners.md").read_text(encoding="utf-8")
+    defined = {"__name__": __name__}
+    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], defined)
+    train, simulation = simulated(subjects=120, regions=12)
+    for name in ("Enriched", "Aligned"):
+        assert mined(defined[name](), train)[0].edges[0] in simulation.planted
+
+
+def test_a_run_stores_the_patterns_and_marks_a_spent_budget():
+    methods = {
+        "exact": {"side_views": ["clinical"], "encoder": {"use": "gmsv", "top_k": 5}},
+        "cut": {"encoder": {"use": "subgraphs", "score": "frequency", "budget": 10}},
+    }
+    cohort = simulate(40, 12).cohort
+    cohort = replace(cohort, targets={"diagnosis": cohort.targets["diagnosis"]})
+    evaluation = {"folds": 2, "repeats": 1, "controls": False}
+    results = evaluate(cohort, methods=methods, evaluation=evaluation, jobs=0)
+    marks = results.diagnostics.query("measure == 'exhaustive'")
+    assert set(zip(marks["method"], marks["value"], strict=True)) == {("exact", 1), ("cut", 0)}
+    assert set(results.notes[results.notes["text"].str.contains("not exhaustive")]["method"]) == {"cut"}
+    graphs = results.graphs("exact")[0, 0]
+    assert [nx.is_connected(graph) for graph in graphs] == [True] * 5
+    assert set(graphs[0].graph["support"]) == set(CLASSES)
