@@ -19,7 +19,10 @@ class Mvae(Encoder):
     """
 
     name = "mvae"
-    citation = ""
+    citation = (
+        "Zhang, Cao, Xie, Lu, Yu and Ragin (2016). Identifying connectivity patterns for brain diseases via "
+        "multi-side-view guided deep architectures. SIAM International Conference on Data Mining."
+    )
 
     hidden: Annotated[tuple[PositiveInt, ...], Field(min_length=1)] = (100,)
     """The width of each layer. Layers are pre-trained one at a time, each guided; the last is the embedding."""
@@ -32,7 +35,7 @@ class Mvae(Encoder):
     guidance: Literal["bounded", "raw"] = "bounded"
     """`bounded` also pushes unlike subjects apart, and levels off, so that one `mu` suits any cohort. `raw` is
     the paper's sum over pairs, which grows with the square of the cohort and needs a far smaller `mu`."""
-    sparsity: Annotated[float, Field(ge=0.001, le=0.999)] = 0.1
+    sparsity: Annotated[float, Field(ge=0.001, le=0.999)] = 0.3
     """The mean activation that each unit is drawn to (the paper's rho)."""
     sparsity_weight: NonNegativeFloat = 0.1
     """The weight of that pull (the paper's beta)."""
@@ -40,19 +43,19 @@ class Mvae(Encoder):
     """The penalty on squared weights in pre-training (the paper's lambda)."""
     rescale: bool = True
     """Centre each view on 1/2 and give all views the same small variance. If false, values must lie in [0, 1]."""
-    finetune: bool = True
-    """Train every layer on the labels afterwards, for as long as inner cross-validation improves."""
+    finetune: bool | Literal["backprop"] = True
+    """Adjust every layer to the labels afterwards: `true` in one damped Gauss-Newton step, `backprop` as the
+    paper does. If false, the embedding uses no labels and serves every target."""
     epochs: PositiveInt = 200
     """The most steps for each layer and for fine-tuning. A step uses every training subject."""
     tolerance: PositiveFloat = 1e-3
     """A layer has converged when its last five steps lowered the objective by less than this share each."""
 
     def needs(self) -> Needs:
-        return Needs(labels=self.finetune, side_views="optional")
+        return Needs(labels=bool(self.finetune), side_views="optional")
 
     def fit(self, train: Training) -> State:
-        from .crossfit import remember
-        from .finetuning import finetune
+        from .network import Network
         from .objective import Penalties
         from .pretraining import Pretraining
 
@@ -67,19 +70,28 @@ class Mvae(Encoder):
             layers.append(training.run(self.epochs, self.tolerance, train.journal, f"layer {depth}"))
             spans.append(training.span)
             below = _encode(layers[-1:], below)
-        if not self.finetune:
-            return {"scaling": scaling, "layers": layers, "finetuned": None}
-        tuned, out_of_fold = finetune(spans[0], layers, train, self.epochs, rng)
-        known = remember(inputs, train.labels.labelled, out_of_fold, rng)
-        return {"scaling": scaling, "layers": layers, "finetuned": tuned, "known": known}
+        state: State = {"scaling": scaling, "layers": layers, "finetuned": None, "readout": None}
+        if self.finetune == "backprop":
+            from .backprop import backpropagate
+
+            state["finetuned"] = backpropagate(Network(spans[0], layers), train, self.epochs, rng)
+        elif self.finetune:
+            from .finetuning import finetune
+            from .readout import fit_readout
+
+            tuned = finetune(Network(spans[0], layers), train, rng)
+            state["finetuned"] = tuned.layers
+            state["readout"] = fit_readout(tuned, inputs, _encode(tuned.layers, inputs), train.labels, rng)
+        return state
 
     def embed(self, state: State, subjects: Subjects) -> np.ndarray:
         inputs = scale(state["scaling"], subjects)
-        if not state["finetuned"]:
-            return _encode(state["layers"], inputs)
-        from .crossfit import substitute
+        top = _encode(state["finetuned"] or state["layers"], inputs)
+        if not state["readout"]:
+            return top
+        from .readout import read_out
 
-        return substitute(state["known"], inputs, _encode(state["finetuned"], inputs))
+        return read_out(state["readout"], inputs, top)
 
     def patterns(self, state: State, train: Training, scores: np.ndarray) -> list[Pattern]:
         first = (state["finetuned"] or state["layers"])[0]

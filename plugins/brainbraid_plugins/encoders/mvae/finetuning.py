@@ -1,65 +1,52 @@
-"""Supervised fine-tuning, stopped by cross-validation among the labelled training subjects."""
+"""Supervised fine-tuning in one Gauss-Newton step through every layer.
 
-from collections.abc import Sequence
-from itertools import islice
+Near its pre-trained weights the network is linear in their changes, and a change to one layer adds a linear
+function of that layer's input to the output. The best damped step is thus a ridge regression on all the
+layers' inputs side by side, and leave-one-out chooses the damping.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from brainbraid import MethodError, State, Training
+from brainbraid import State, Training, installed
 
-from .arrays import on_device, to_numpy
-from .network import Network
-from .span import Span
+from .network import Network, inner_folds, labelled_groups
 
-FOLDS = 5
-PATIENCE = 5
+CODE = 1.0
 
 
-def finetune(
-    span: Span, layers: Sequence[State], train: Training, epochs: int, rng: np.random.Generator
-) -> tuple[list[State], np.ndarray]:
-    """The fine-tuned layers, and each labelled subject's embedding by a copy that never saw its label.
-
-    One copy of the network for each inner fold trains in step with the copy that is kept.
-    """
-    target, rows = train.labels, train.labels.labelled
-    groups = np.arange(len(train)) if train.groups is None else train.groups
-    folds = inner_folds(target.values[rows], groups[rows], rng)
-    truth = target.columns()[rows]
-    if target.classes:
-        baseline = np.log(truth.mean(axis=0) + 1e-9)
-    else:
-        truth, baseline = (truth - truth.mean()) / (truth.std() or 1), np.zeros(1)
-    network = Network(span, layers, baseline.astype(np.float32), bool(target.classes), train.device)
-    inputs = on_device(span.coordinates[rows], train.device)
-    truth = on_device(truth.astype(np.float32), train.device)
-
-    held_out = [np.flatnonzero(folds == fold) for fold in np.unique(folds)]
-    kept = [np.flatnonzero(folds != fold) for fold in np.unique(folds)]
-    runs = [network.descend(inputs[some], truth[some]) for some in [*kept, slice(None)]]
-    lowest, best_epoch = np.inf, 0
-    for epoch, (*copies, whole) in enumerate(islice(zip(*runs, strict=True), epochs), 1):
-        passes = [network.forward(copy, inputs[some]) for copy, some in zip(copies, held_out, strict=True)]
-        losses = [
-            network.loss(scores, truth[some])[0] for (_, scores), some in zip(passes, held_out, strict=True)
-        ]
-        loss = sum(losses) / len(truth)
-        train.journal.curve(epoch, "fine-tuning", loss=loss)
-        if loss < lowest:
-            lowest, best_epoch, best, tops = loss, epoch, whole, [seen[-1] for seen, _ in passes]
-        if epoch >= best_epoch + PATIENCE:
-            break
-    train.journal.measure("finetuning_epochs", best_epoch)
-    embedding = np.vstack([to_numpy(top + network.means[-1]) for top in tops])
-    return network.layers(best), embedding[np.argsort(np.concatenate(held_out))]
+@dataclass(frozen=True)
+class Finetuned:
+    layers: list[State]
+    output: np.ndarray
+    """Top layer x scores: one score for two classes or a number, otherwise one a class."""
+    out_of_fold: np.ndarray
+    """The labelled subjects' scores, centred, from steps taken without their labels."""
 
 
-def inner_folds(labels: np.ndarray, groups: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Deal whole groups out in the order of their labels, which stratifies classes and numbers alike."""
-    _, group, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    if len(sizes) < 2:
-        raise MethodError(
-            "Fine-tuning MVAE needs labelled training subjects from at least two groups. Set `finetune: false`."
-        )
-    order = np.lexsort((rng.random(len(sizes)), np.bincount(group, labels) / sizes))
-    return (np.argsort(order) % FOLDS)[group]
+def finetune(network: Network, train: Training, rng: np.random.Generator) -> Finetuned:
+    rows, folds, groups = train.labels.labelled, inner_folds(train, rng), labelled_groups(train)
+    target = train.labels.take(rows)
+    scores = slice(1, None) if target.task == "binary" else slice(None)
+    scales = [v**-0.5 * (CODE**0.5 if i else 1) for i, v in enumerate(network.variances)]
+    features = np.hstack([values[rows] * scale for values, scale in zip(network.inputs, scales, strict=True)])
+
+    whole = installed().make("head", "ridge").fit(features, target, groups, train.seed)
+    train.journal.measure("finetuning_penalty", whole["penalty"])
+    ridge = installed().make("head", "ridge", penalty=float(whole["penalty"]))
+    weights = whole["weights"][:, scores].astype(np.float32)
+    out_of_fold = np.empty((len(features), weights.shape[1]), np.float32)
+    for fold in folds:
+        part = ridge.fit(features[~fold], target.take(~fold), groups[~fold], train.seed)
+        out_of_fold[fold] = (features[fold] - whole["mean"]) @ part["weights"][:, scores]
+
+    ends = np.cumsum([values.shape[1] for values in network.inputs])[:-1]
+    *changes, output = (part * scale for part, scale in zip(np.split(weights, ends), scales, strict=True))
+    matrices, reach = list(network.matrices), output
+    for depth in reversed(range(len(matrices))):
+        # How the output responds to this layer's units, for the average subject.
+        reach = network.slopes(depth + 1, network.inputs[depth + 1]).mean(axis=0)[:, None] * reach
+        matrices[depth] = matrices[depth] + changes[depth] @ np.linalg.pinv(reach, rtol=1e-3)
+        reach = matrices[depth] @ reach
+    return Finetuned(network.layers(matrices), output, out_of_fold)

@@ -1,101 +1,64 @@
-"""The stacked encoder with an output layer on top, and backpropagation through it."""
+"""The stacked encoder as fine-tuning sees it."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from brainbraid import State
+from brainbraid import MethodError, State, Training
 
-from .arrays import Array, inner, library, on_device, sigmoid, to_numpy
+from .arrays import sigmoid
 from .span import Span
 
-RATE = 0.25
-"""The step, as a share of the largest stable one. Smaller steps let early stopping choose more finely."""
-TAU = 1.0
-
-Matrices = list[Array]
-"""The weights of every layer from the first to the output, then the output's bias."""
+FOLDS = 5
 
 
 class Network:
-    """Acts on span coordinates. Each layer's input is centred, so the hidden biases need no training."""
+    """Acts on span coordinates. Each layer's input is centred, so new weights need no new biases."""
 
-    def __init__(
-        self, span: Span, layers: Sequence[State], baseline: np.ndarray, logistic: bool, device: str = "cpu"
-    ) -> None:
-        """`baseline` is the output bias that fits the labels best on its own."""
-        self.span, self.logistic = span, logistic
-        matrices = [span.axes.T @ layers[0]["weights"], *(layer["weights"] for layer in layers[1:])]
-        means, biases, inputs = [span.mean], [], [span.coordinates]
-        for layer, matrix in zip(layers, matrices, strict=True):
-            biases.append(layer["bias"] + means[-1] @ layer["weights"])
-            active = sigmoid(inputs[-1] @ matrix + biases[-1])
-            means.append(active.mean(axis=0))
-            inputs.append(active - means[-1])
-        matrices += [np.zeros((len(means[-1]), len(baseline)), baseline.dtype), baseline]
-        self.start, self.means, self.biases = (
-            [on_device(values, device) for values in arrays] for arrays in (matrices, means, biases)
-        )
-        spectra = [span.variances, *(np.linalg.eigvalsh(x.T @ x / len(x)) for x in inputs[1:])]
-        self.variances = [float(spectrum.sum()) + 1e-30 for spectrum in spectra]
-        steepest = sum(float(s.max()) / v for s, v in zip(spectra, self.variances, strict=True))
-        self.rate = RATE * (2 if logistic else 1) / steepest
+    def __init__(self, span: Span, layers: Sequence[State]) -> None:
+        self.span = span
+        self.matrices = [span.axes.T @ layers[0]["weights"], *(layer["weights"] for layer in layers[1:])]
+        self.means, self.biases, self.inputs = [span.mean], [], [span.coordinates]
+        for layer, matrix in zip(layers, self.matrices, strict=True):
+            self.biases.append(layer["bias"] + self.means[-1] @ layer["weights"])
+            active = sigmoid(self.inputs[-1] @ matrix + self.biases[-1])
+            self.means.append(active.mean(axis=0))
+            self.inputs.append(active - self.means[-1])
+        self.variances = [float(values.var(axis=0).sum()) + 1e-20 for values in self.inputs]
 
-    def forward(self, matrices: Matrices, coordinates: Array) -> tuple[list[Array], Array]:
-        """Every layer's centred input, and the output scores."""
+    def forward(self, matrices: Sequence[np.ndarray], coordinates: np.ndarray) -> list[np.ndarray]:
+        """The centred input of every hidden layer and of the output layer."""
         inputs = [coordinates]
-        for matrix, bias, mean in zip(matrices[:-2], self.biases, self.means[1:], strict=True):
+        for matrix, bias, mean in zip(matrices, self.biases, self.means[1:], strict=True):
             inputs.append(sigmoid(inputs[-1] @ matrix + bias) - mean)
-        return inputs, inputs[-1] @ matrices[-2] + matrices[-1]
+        return inputs
 
-    def loss(self, scores: Array, truth: Array) -> tuple[float, Array]:
-        """Cross-entropy or half the squared error, summed over subjects, and its gradient in the scores."""
-        if not self.logistic:
-            return inner(scores - truth, scores - truth) / 2, scores - truth
-        xp = library(scores)
-        logs = scores - xp.amax(scores, axis=1, keepdims=True)
-        logs -= xp.log(xp.exp(logs).sum(axis=1, keepdims=True))
-        return -inner(logs, truth), xp.exp(logs) - truth
+    def slopes(self, depth: int, centred: np.ndarray) -> np.ndarray:
+        """Of the sigmoids whose outputs are the input of layer `depth`."""
+        active = centred + self.means[depth]
+        return active * (1 - active)
 
-    def backward(self, matrices: Matrices, coordinates: Array, truth: Array) -> tuple[float, Matrices, list]:
-        """The mean loss, its gradient, and for each matrix the factor that puts all on an equal footing.
-
-        A layer moves the output in proportion to its input's variance and to the gain of the layers above
-        it. Without dividing by both, only the output layer would learn before training is stopped.
-        """
-        inputs, scores = self.forward(matrices, coordinates)
-        loss, error = self.loss(scores, truth)
-        error /= len(truth)
-        at_output = inner(error, error)
-        gradient, factors = [error.sum(axis=0)], [0.5 / self.rate]
-        for depth in reversed(range(len(inputs))):
-            arrived = inner(error, error) * self.variances[depth]
-            gradient.insert(0, inputs[depth].T @ error)
-            factors.insert(0, at_output / arrived * (TAU if depth == 0 else 1) if arrived else 0.0)
-            if depth:
-                active = inputs[depth] + self.means[depth]
-                error = error @ matrices[depth].T * active * (1 - active)
-        return loss / len(truth), gradient, factors
-
-    def descend(self, coordinates: Array, truth: Array) -> Iterator[Matrices]:
-        """Nesterov's method, one full batch a step. It fits strong directions first, as a ridge path does."""
-        current = previous = self.start
-        rate, last, run = self.rate, np.inf, 0
-        while True:
-            ahead = [now + run / (run + 3) * (now - was) for now, was in zip(current, previous, strict=True)]
-            loss, gradient, factors = self.backward(ahead, coordinates, truth)
-            rate, run = (rate, run + 1) if loss <= last else (rate / 2, 0)
-            last, previous = loss, current
-            current = [m - rate * f * g for m, f, g in zip(ahead, factors, gradient, strict=True)]
-            yield current
-
-    def layers(self, matrices: Matrices) -> list[State]:
+    def layers(self, matrices: Sequence[np.ndarray]) -> list[State]:
         """The hidden layers as the paper writes them, on uncentred values."""
-        weights = [to_numpy(matrix) for matrix in matrices[:-2]]
-        weights[0] = self.span.axes @ weights[0]
+        weights = [self.span.axes @ matrices[0], *matrices[1:]]
         return [
-            {"weights": matrix, "bias": to_numpy(bias) - to_numpy(mean) @ matrix}
+            {"weights": matrix, "bias": bias - mean @ matrix}
             for matrix, bias, mean in zip(weights, self.biases, self.means[:-1], strict=True)
         ]
+
+
+def labelled_groups(train: Training) -> np.ndarray:
+    return (np.arange(len(train)) if train.groups is None else train.groups)[train.labels.labelled]
+
+
+def inner_folds(train: Training, rng: np.random.Generator) -> list[np.ndarray]:
+    """Masks over the labelled subjects. Whole groups are dealt out in label order, which stratifies them."""
+    _, group, sizes = np.unique(labelled_groups(train), return_inverse=True, return_counts=True)
+    if len(sizes) < 3:
+        raise MethodError(
+            "Fine-tuning MVAE needs labelled training subjects from at least three groups. "
+            "Add some, or set `finetune: false`."
+        )
+    labels = np.bincount(group, train.labels.values[train.labels.labelled]) / sizes
+    folds = (np.argsort(np.lexsort((rng.random(len(sizes)), labels))) % FOLDS)[group]
+    return [folds == fold for fold in np.unique(folds)]

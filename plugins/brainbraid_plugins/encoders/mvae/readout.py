@@ -1,0 +1,70 @@
+"""The embedding of a fine-tuned network, made so that the head cannot be misled by it.
+
+The network fits its own training labels far better than new ones. A head fitted on those activations would
+choose too small a penalty, undo the network's own shrinkage, and be overconfident. So the embedding is the
+output scores, then the top layer without the directions that follow the labels. And a labelled training
+subject, recognised by a few random projections of its input, gets its out-of-fold scores.
+"""
+
+import numpy as np
+from scipy.linalg import orth
+from scipy.spatial import KDTree
+
+from brainbraid import State, Target
+
+from .finetuning import Finetuned
+
+REST = 0.1
+"""The spread of the rest of the top layer, relative to that of the scores."""
+LEAST_CORRELATION = 0.05
+PROBES = 16
+TOLERANCE = 1e-3
+"""Relative to the subjects' spread: far above rounding error, far below the gap between two scans."""
+
+
+def fit_readout(
+    tuned: Finetuned, inputs: np.ndarray, top: np.ndarray, target: Target, rng: np.random.Generator
+) -> State:
+    rows = target.labelled
+    mean = top[rows].mean(axis=0)
+    top = top[rows] - mean
+    truth = target.columns()[rows, -tuned.output.shape[1] :]
+    truth -= truth.mean(axis=0)
+    scores = _keeping_direction(tuned.out_of_fold, top @ tuned.output, truth)
+    followed = top.T @ np.hstack([truth, scores - scores.mean(axis=0)])
+    followed = orth(followed / (np.linalg.norm(followed, axis=0) + 1e-30), rcond=1e-4)
+    rest = np.eye(len(mean)) - followed @ followed.T
+    probes = rng.standard_normal((inputs.shape[1], PROBES), np.float32)
+    marks = inputs @ probes
+    return {
+        "mean": mean,
+        "weights": np.hstack([tuned.output / _spread(scores), rest * REST / _spread(top)]).astype(np.float32),
+        "probes": probes,
+        "marks": marks[rows],
+        "radius": TOLERANCE * _spread(marks),
+        "scores": scores / _spread(scores),
+    }
+
+
+def read_out(readout: State, inputs: np.ndarray, top: np.ndarray) -> np.ndarray:
+    embedding = (top - readout["mean"]) @ readout["weights"]
+    marks = inputs @ readout["probes"]
+    distance, nearest = KDTree(readout["marks"]).query(marks, distance_upper_bound=readout["radius"])
+    known = np.isfinite(distance)
+    embedding[known, : readout["scores"].shape[1]] = readout["scores"][nearest[known]]
+    return embedding
+
+
+def _keeping_direction(out_of_fold: np.ndarray, fitted: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """With few labels, out-of-fold scores can oppose them by chance, and the head would turn the model round.
+
+    Mix in just enough of the fitted scores to prevent that.
+    """
+    low, high = (out_of_fold * truth).mean(axis=0), (fitted * truth).mean(axis=0)
+    wanted = LEAST_CORRELATION * out_of_fold.std(axis=0) * truth.std(axis=0)
+    share = np.clip((wanted - low) / np.where(high > low, high - low, np.inf), 0, 1)
+    return out_of_fold + share * (fitted - out_of_fold)
+
+
+def _spread(values: np.ndarray) -> float:
+    return float(np.sqrt(values.var(axis=0, dtype=float).sum())) or 1.0
