@@ -1,6 +1,6 @@
 """Loading a cohort against plain numpy: time as a ratio, and peak memory over the finished array.
 
-    python tests/benchmarks/readers.py text [--subjects 1000] [--regions 200] [--style csv|savetxt|counts|labelled]
+    python tests/benchmarks/readers.py text [--subjects 1000] [--regions 200] [--style csv]
     python tests/benchmarks/readers.py stack [--subjects 10000] [--regions 200]
 
 Each side runs in a fresh process and is timed by its CPU time. Ours includes the join, the audit and the

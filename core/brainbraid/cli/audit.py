@@ -1,4 +1,4 @@
-"""A cohort's summary in the terminal. Everything is `Text`, so nothing from a user's files is read as markup."""
+"""A cohort's summary in the terminal, as `Text`, so that nothing from a user's files is read as markup."""
 
 from __future__ import annotations
 
@@ -46,7 +46,7 @@ def show_audit(summary: dict[str, Any], console: Console, full: bool = False) ->
 
 
 def _headline(summary: dict[str, Any]) -> str:
-    parts = [f"{summary['subjects']:,} {'simulated ' * summary['simulated']}subjects"]
+    parts = [_count(summary["subjects"], "simulated subject" if summary["simulated"] else "subject")]
     if summary["rows"] != summary["subjects"]:
         parts.append(f"{summary['rows']:,} visits")
     if summary["groups"] != summary["subjects"]:
@@ -70,10 +70,17 @@ def _view(view: dict[str, Any], most: int) -> str:
     parts = [
         f"{view['kind']}, {view['regions']:,} regions"
         if view["regions"]
-        else f"table, {view['features']:,} columns"
+        else f"table, {_count(view['features'], 'column')}"
     ]
     if view["missing_values"]:
-        parts.append(f"{view['missing_values']:,} missing values in {view['subjects_with_gaps']:,} subjects")
+        parts.append(
+            f"{_count(view['missing_values'], 'missing value')} in "
+            f"{_count(view['subjects_with_gaps'], 'subject')}"
+        )
     if view["absent"]:
         parts.append(f"absent for {len(view['absent']):,}: {listing(view['absent'], most)}")
     return "; ".join(parts if len(parts) > 1 else [*parts, "no missing values"])
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,8 @@ from brainbraid.cohort.reading import Connectomes, Features, Matrix, Scan
 from brainbraid.cohort.source import Source
 from brainbraid.cohort.spec import CohortSpec, TargetSpec
 from brainbraid.cohort.tables.table import Table
+from brainbraid.components.view import ConnectomeValues
+from brainbraid.data.target import Task
 from brainbraid.data.view_data import Regions
 from brainbraid.errors import InputError, did_you_mean, listing
 
@@ -79,6 +81,9 @@ class Arrays:
                 raise InputError(f"Give `{argument}` as a dict, keyed by: {listing(valid or ())}.")
             for name in (given or {}).keys() - (valid or {}).keys():
                 raise InputError(f"`{argument}` names '{name}'. {did_you_mean(name, valid or ())}")
+        for given, kinds in ((self.values, ConnectomeValues), (self.tasks, Task)):
+            for kind in set((given or {}).values()) - set(get_args(kinds)):
+                raise InputError(f"'{kind}' is not known. {did_you_mean(kind, get_args(kinds))}")
 
     def _target(self, name: str) -> TargetSpec:
         positive = (self.positive or {}).get(name)
@@ -98,7 +103,8 @@ class Arrays:
         if self.ids is None and self._index is None:
             first = next(iter(self.views.values()))
             return list(map(str, range(len(pd.DataFrame(first) if isinstance(first, dict) else first))))
-        return [str(subject) for subject in (self._index if self.ids is None else self.ids)]
+        given: Any = self._index if self.ids is None else self.ids
+        return list(map(str, given))
 
     def _aligned(self, data: Any, name: str) -> Any:
         if _labelled(data) and not (self._index is not None and data.index.equals(self._index)):

@@ -20,8 +20,8 @@ def check_memory(subjects: int, regions: int) -> None:
     needed, free = subjects * regions * (regions - 1) * 2, free_memory()
     if needed > free:
         raise InputError(
-            f"{subjects:,} subjects of {regions:,} regions need {needed / 1e9:.3g} GB, and "
-            f"{free / 1e9:.3g} GB of memory is free. Use fewer subjects or regions, or a larger machine."
+            f"{subjects:,} subjects of {regions:,} regions need {_size(needed)}, and "
+            f"{_size(free)} of memory is free. Use fewer subjects or regions, or a larger machine."
         )
 
 
@@ -31,3 +31,7 @@ def free_memory() -> int:
     free = int(psutil.virtual_memory().available)
     limit = CONTAINER_LIMIT.read_text().strip() if CONTAINER_LIMIT.exists() else ""
     return min(free, int(limit)) if limit.isdigit() else free
+
+
+def _size(count: int) -> str:
+    return f"{count / 1e9:,.1f} GB" if count >= 1e9 else f"{count / 1e6:.3g} MB"

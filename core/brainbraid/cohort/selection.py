@@ -35,8 +35,9 @@ class Selection:
         positions, strays = self.roster.match(found)
         if (positions < 0).all():
             raise InputError(
-                f"None of its subjects ({listing(found, most=3)}) is among those of {self.roster.table.place} "
-                f"({listing(self.roster.people, most=3)}). Check `id`, and where the view takes its ids from.",
+                f"None of its subjects ({listing(found, most=3)}) is among those of "
+                f"{self.roster.table.place} ({listing(self.roster.people, most=3)}). "
+                "Check `id`, and where the view takes its ids from.",
                 at=("path",),
             )
         self.positions[view] = positions

@@ -82,8 +82,8 @@ class CohortSpec(Options):
     """The column that tells one person's visits apart, or `true` for a table with one row a person whose
     visits are named by the files. Visits always share a fold."""
     include: dict[str, Rule] = Field(default={})
-    """A quality filter, by column: `{max: 0.3}`, `{min: 6, max: 18}` or a list of values. A subject whose cell
-    is missing is left out."""
+    """A quality filter, by column: `{max: 0.3}`, `{min: 6, max: 18}` or a list of values. A subject whose
+    cell is missing is left out."""
     incomplete: Literal["drop", "keep"] = "drop"
     """What to do with subjects who have some of the connectome views but not all."""
     targets: dict[str, TargetSpec] = Field(default={})

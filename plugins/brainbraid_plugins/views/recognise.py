@@ -19,8 +19,8 @@ from .formats.arrays import ARRAY_SUFFIXES, is_grid, is_square
 from .formats.containers import Variable, open_variables
 from .formats.edge_list import is_edge_list
 from .formats.graphml import edge_attributes
-from .stack import id_variable, is_stack
-from .timeseries import smoothness
+from .stack import holds_diagonal, id_variable, is_stack
+from .timeseries import runs_across
 
 NOT_CONNECTOMES = re.compile(
     r"confounds|motion|events|outliers|coverage|design|(^|/)rp_|xyz|coord|\.(json|html|pdf|png|log|gz|bvec|bval)$",
@@ -58,14 +58,17 @@ def propose_series(folder: Folder) -> Iterator[Proposal]:
                 continue
             series = read_numbers(file, layout="rows").values
             if series.ndim == 2 and min(series.shape) >= 5:
-                across = smoothness(series.T) > smoothness(series) + 0.2
+                last = read_numbers(folder.source.root / files[-1], layout="rows").values
+                across = runs_across(series) if last.shape == series.shape else len(last) == len(series)
                 size = series.shape[0 if across else 1]
                 options = {
                     "path": pattern,
-                    **({"time": "columns"} if across else {}),
+                    "time": "columns" if across else "rows",
                     **_region_files(folder, pattern, size),
                 }
-                yield Proposal(_name(pattern), options, note=f"{size} regions; `measure` is correlation")
+                yield Proposal(
+                    _name(pattern), options, note=f"{size} regions; `time` is judged from the values"
+                )
 
 
 def propose_stacks(folder: Folder) -> Iterator[Proposal]:
@@ -126,8 +129,7 @@ def _triangle(edges: np.ndarray) -> tuple[int, dict[str, Any]] | None:
         return None
     scores = {}
     for triangle, indices in (("upper", np.triu_indices), ("lower", np.tril_indices)):
-        rows, columns = indices(side)
-        if np.ptp(edges[rows == columns]) == 0 and np.ptp(edges) > 0:
+        if holds_diagonal(edges, side, triangle):
             return side, {"triangle": triangle, "diagonal": True}
         matrix = np.zeros((side + 1, side + 1))
         matrix[indices(side + 1, 1 if triangle == "upper" else -1)] = edges - edges.mean()

@@ -30,7 +30,7 @@ class Simulated(View):
     simulated = True
 
     part: str = "view1"
-    """`view1`, `view2`, ... are connectomes; `clinical` is an informative table and `unrelated` a useless one."""
+    """A connectome (`view1`, `view2`, ...), or a table: `clinical` is informative, `unrelated` is not."""
     subjects: Annotated[int, Field(ge=4, le=100_000)] = 120
     """The size of the cohort."""
     regions: Annotated[int, Field(ge=4, le=2000)] = 30

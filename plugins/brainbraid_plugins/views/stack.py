@@ -1,6 +1,9 @@
 from functools import partial
+from itertools import zip_longest
 from math import isqrt
 from typing import Literal
+
+import numpy as np
 
 from brainbraid import (
     Connectomes,
@@ -11,6 +14,7 @@ from brainbraid import (
     Proposal,
     Scan,
     Source,
+    check_memory,
     check_regions,
     naming,
     read_text,
@@ -58,6 +62,9 @@ class Stack(ConnectomeView):
             ids, sessions = self._subjects(variables, source)
             axis, size = self._arrangement(stack.shape, len(ids))
             check_regions(size)
+            check_memory(sum(map(source.lists, ids)), size)
+            if len(stack.shape) == 2 and not self.diagonal:
+                self._check_diagonal(stack.part(axis, 0), size - 1)
             regions = labels_of(variables, name, size)
 
         def matrix(row: int) -> Matrix:
@@ -66,7 +73,7 @@ class Stack(ConnectomeView):
         return self.connectomes(
             [
                 Scan(subject, partial(matrix, row), session, f"{file}, entry {row + 1} ({subject})")
-                for row, (subject, session) in enumerate(zip(ids, sessions or [None] * len(ids), strict=True))
+                for row, (subject, session) in enumerate(zip_longest(ids, sessions or ()))
             ]
         )
 
@@ -118,6 +125,15 @@ class Stack(ConnectomeView):
             at=("path",),
         )
 
+    def _check_diagonal(self, edges: np.ndarray, size: int) -> None:
+        """A triangle with its diagonal is as long as that of one more region without."""
+        if self.triangle and holds_diagonal(edges, size, self.triangle):
+            raise InputError(
+                f"The vectors of {self.path} seem to include the diagonal, which is "
+                f"{edges[0]:.3g} throughout. Set `diagonal: true`.",
+                at=("triangle",),
+            )
+
     @classmethod
     def propose(cls, folder: Folder) -> list[Proposal]:
         from .recognise import propose_stacks
@@ -133,3 +149,12 @@ def is_stack(variable: Variable) -> bool:
 
 def id_variable(variables: dict[str, Variable]) -> str | None:
     return next((name for name in variables if name.casefold() in ID_VARIABLES), None)
+
+
+def holds_diagonal(edges: np.ndarray, size: int, triangle: str) -> bool:
+    """Whether one value fills the places that a diagonal would have, and hardly any other."""
+    rows, columns = np.triu_indices(size) if triangle == "upper" else np.tril_indices(size)
+    if size < 4 or len(rows) != len(edges):
+        return False
+    alike = np.isclose(edges, edges[0], equal_nan=True)
+    return bool(alike[rows == columns].all() and alike[rows != columns].mean() < 0.1)

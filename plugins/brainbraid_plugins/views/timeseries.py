@@ -39,11 +39,7 @@ class TimeSeries(View):
 
     def _matrix(self, file: Path) -> Matrix:
         read = read_numbers(file, self.variable, self.time or "rows")
-        if (
-            self.time is None
-            and read.values.ndim == 2
-            and smoothness(read.values.T) > 0.3 > 2 * smoothness(read.values)
-        ):
+        if self.time is None and runs_across(read.values):
             raise InputError(
                 "Its values change smoothly along each row and not down the columns, so time seems to run "
                 "across. Set `time: columns`, or `time: rows` if each row is a time point after all."
@@ -85,7 +81,15 @@ def connectivity(series: np.ndarray, measure: Measure) -> np.ndarray:
     return full
 
 
-def smoothness(series: np.ndarray) -> float:
+def runs_across(series: np.ndarray) -> bool:
+    """Consecutive time points are alike. So are neighbouring regions, so a tall file needs more evidence."""
+    if series.ndim != 2 or series.shape[1] < 20:
+        return False
+    down, across = _smoothness(series), _smoothness(series.T)
+    return across > max(0.3 if len(series) < series.shape[1] else 0.45, down + 0.15)
+
+
+def _smoothness(series: np.ndarray) -> float:
     """How alike consecutive rows are beyond rows half a scan apart, from about 0 to 1."""
     series = np.nan_to_num(series[:, :: max(1, series.shape[1] // 50)].astype(float), posinf=0, neginf=0)
     series = series - series.mean(axis=0)

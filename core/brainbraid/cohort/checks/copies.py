@@ -29,7 +29,8 @@ def group_copies(cohort: Cohort, subjects: Sequence[str]) -> np.ndarray:
             same = all(
                 np.array_equal(view.values[members[0]], view.values[row], equal_nan=True) for row in members
             )
-            text = f"{listing((subjects[row] for row in members), most=20)} have {'' if same else 'nearly '}the same matrix. "
+            named = listing((subjects[row] for row in members), most=20)
+            text = f"{named} have {'' if same else 'nearly '}the same matrix. "
             if len(members) <= max(4, len(rows) / 10):
                 links += [(members[0], row) for row in members]
                 text += "Copies leak across folds, so they are kept in one. Check that the files are right."
@@ -48,7 +49,8 @@ def _copies(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
     if len(points) < 4 or points.shape[1] < FEWEST_EDGES:
         return join_groups(exact)
     norms, rank = (points**2).sum(axis=1), min(3, len(points) - 2)
-    nearest, least, usual = np.empty(len(points), int), np.empty(len(points)), []
+    nearest, least = np.empty(len(points), int), np.empty(len(points))
+    usual: list[np.ndarray] = []
     for start in range(0, len(points), BLOCK):
         block = slice(start, start + BLOCK)
         squares = norms[block, None] - 2 * points[block] @ points.T + norms
@@ -61,10 +63,11 @@ def _copies(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
 
 
 def _sketch(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """A fixed sample of the edges that vary in most subjects, each scaled to unit variance."""
+    """A fixed sample of the edges, by choice those that vary in most subjects, standardised."""
     probe = values[rows[:: max(1, len(rows) // 16)]]
-    varied = np.flatnonzero(2 * (np.abs(probe - np.median(probe, axis=0)) > 0).sum(axis=0) >= len(probe))
-    columns = np.sort(np.random.default_rng(0).permutation(varied)[:SAMPLED_EDGES])
+    varying = np.minimum((np.abs(probe - np.median(probe, axis=0)) > 0).sum(axis=0), len(probe) // 2)
+    shuffled = np.random.default_rng(0).permutation(np.flatnonzero(varying))
+    columns = np.sort(shuffled[np.argsort(-varying[shuffled], kind="stable")[:SAMPLED_EDGES]])
     points = values[np.ix_(rows, columns)]
     points -= np.nanmean(points, axis=0)
     np.nan_to_num(points, copy=False)

@@ -19,7 +19,7 @@ BY_VALUE = (0.9, 0.9)
 BY_GAPS = (0.75, 0.5)
 BY_SITE = (0.65, 0.4)
 LEAST_Z = 3.0
-"""An association must also be this many standard errors from none, or small cohorts would always be flagged."""
+"""It must also be this many standard errors from none, or small cohorts would always be flagged."""
 FEWEST_TO_MATCH = 20
 
 
@@ -32,15 +32,15 @@ def refuse_targets(
         for column in columns:
             cells = table.text(column)
             both = (cells != "") & (labels != "")
-            least = 1 if label_key(column) == label_key(target.column) else FEWEST_TO_MATCH
+            namesake = label_key(column) == label_key(target.column)
+            telling = both.any() if namesake else both.sum() >= FEWEST_TO_MATCH and len(set(labels[both])) > 1
             pairs = zip(cells[both], labels[both], strict=True)
-            if both.sum() >= least and all(label_key(cell) == label_key(label) for cell, label in pairs):
-                if least == 1 or len(set(labels[both])) > 1:
-                    raise InputError(
-                        f"The column '{column}' is the target '{name}' itself, so a model would be handed "
-                        "the answer. Leave it out.",
-                        at=at,
-                    )
+            if telling and all(label_key(cell) == label_key(label) for cell, label in pairs):
+                raise InputError(
+                    f"The column '{column}' is the target '{name}' itself, so a model would be handed the "
+                    "answer. Leave it out.",
+                    at=at,
+                )
 
 
 def flag_giveaways(cohort: Cohort) -> None:
@@ -55,8 +55,8 @@ def flag_giveaways(cohort: Cohort) -> None:
             by_gaps = [f"{c} ({f})" for c, gaps in _gaps(view) if (f := _figure(gaps, target, BY_GAPS))]
             for how, found in (("values of", by_value), ("gaps in", by_gaps)):
                 if found:
-                    text = f"The {how} {listing(found)} nearly give '{name}' away. A model that uses them may only be reading the label."
-                    cohort.audit.note(text, view_name, warning=True)
+                    text = f"The {how} {listing(found)} nearly give '{name}' away, so a model that uses them "
+                    cohort.audit.note(text + "may only be reading the label.", view_name, warning=True)
         if (site := cohort.confounds.site) is not None:
             levels, index = np.unique(site, return_inverse=True)
             if figure := _figure(index.astype(float), target, BY_SITE, len(levels)):

@@ -26,8 +26,8 @@ def align_views(views: dict[str, ViewData], audit: Audit) -> dict[str, ViewData]
             view = _ordered(name, view, other, peers[other], audit)
         elif unknown := [other for other in peers if not (is_named(regions) and is_named(peers[other]))]:
             audit.note(
-                f"It has as many regions as '{unknown[0]}', but nothing shows that they are in the same order, "
-                "which methods that combine views region by region assume. Give each view its `regions`.",
+                f"It has as many regions as '{unknown[0]}', but nothing shows that they are in the same "
+                "order, which methods that combine views region by region assume. Give each its `regions`.",
                 name,
                 warning=True,
             )

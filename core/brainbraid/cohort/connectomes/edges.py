@@ -35,8 +35,8 @@ def edges_of(matrix: Matrix) -> Edges:
         return _of_triangle(values.ravel(), matrix.triangle == "upper", matrix.with_diagonal)
     if values.ndim != 2 or values.shape[0] != values.shape[1] or len(values) < 2:
         raise InputError(
-            f"It holds {' x '.join(map(str, values.shape)) or 1} values, which is not a square matrix. It may "
-            "be truncated, or hold time series or edge vectors, which need another kind of view."
+            f"It holds {' x '.join(map(str, values.shape)) or 1} values, which is not a square matrix. "
+            "It may be truncated, or hold time series or edge vectors, which need another kind of view."
         )
     check_regions(len(values))
     return _of_square(values)

@@ -16,7 +16,7 @@ def mark_silent_regions(name: str, view: ViewData, subjects: Sequence[str], audi
     assert view.regions is not None
     size, (first, second) = len(view.regions), view.regions.pairs
     gaps = []
-    for row in np.flatnonzero(view.present):
+    for row in np.flatnonzero(view.present).tolist():
         edges = view.values[row]
         empty = ~(np.abs(edges) > 0) if view.kind in FUNCTIONAL else np.isnan(edges)
         if np.count_nonzero(empty) < size - 1:

@@ -33,7 +33,7 @@ from brainbraid.errors import InputError, listing
 def read_connectomes(
     name: str, reading: Connectomes, positions: np.ndarray, source: Source, audit: Audit
 ) -> ViewData:
-    """A row for each of `positions` in the reading's scans: NaN for -1, and for a matrix with nothing in it."""
+    """A row for each of `positions` in the reading's scans: NaN for -1, and for an empty matrix."""
     if (positions < 0).all():
         raise InputError(f"No one who is left in the cohort has the view '{name}'. Remove it.", at=("path",))
     rows_of = defaultdict(list)
@@ -85,7 +85,7 @@ class _Stack:
         for regions, giver in ((listed, "`regions` lists"), (matrix.regions, "its labels name")):
             if regions is not None and len(regions) != edges.size:
                 raise InputError(f"The matrix has {edges.size} regions, but {giver} {len(regions)}.")
-        own = matrix.regions or listed or None
+        own = matrix.regions or listed
         if not self.first:
             self._start(scan, edges.size, own)
             self.listed = listed if matrix.regions else None
@@ -112,12 +112,11 @@ class _Stack:
 
     def _order(self, regions: Regions | None) -> np.ndarray | None:
         if self.labelled != (regions is not None and is_named(regions)):
-            if regions is None or not same_names(regions, self.regions):
-                has, lacks = (self.first, "this file") if self.labelled else ("this file", self.first)
-                raise InputError(
-                    f"The regions are labelled in {has} but not in {lacks}, so their order cannot be "
-                    "compared. Label all the files, or list the unlabelled files' regions under `regions`."
-                )
+            has, lacks = (self.first, "this file") if self.labelled else ("this file", self.first)
+            raise InputError(
+                f"The regions are labelled in {has} but not in {lacks}, so their order cannot be compared. "
+                "Label all the files, or list the unlabelled files' regions under `regions`."
+            )
         try:
             return None if regions is None else order_like(regions, self.regions)
         except InputError as error:

@@ -21,7 +21,7 @@ def settle_values(
     low, high = np.nanmin(lows), np.nanmax(highs)
     if low in (-999, -9999, -99999):
         raise InputError(
-            f"{places[np.nanargmin(lows)]}: {low:g} looks like a code for a missing value. "
+            f"{places[int(np.nanargmin(lows))]}: {low:g} looks like a code for a missing value. "
             f"Add `missing: [{low:g}]` to the cohort block."
         )
     present = np.flatnonzero(~np.isnan(lows))
@@ -40,10 +40,10 @@ def settle_values(
         wrong[present] = [not _bounded(values[row], diagonal[row]) for row in present]
         cause = "a covariance needs the variances on its diagonal, which this one lacks"
     if wrong.any():
-        row = int(wrong.argmax())
+        row, likely = int(wrong.argmax()), _inferred(values, diagonal, present, low, high)
         raise InputError(
             f"`values` says {declared}, but {cause}: {places[row]} has edges from {lows[row]:.4g} to "
-            f"{highs[row]:.4g}. The range suggests `values: {_inferred(values, diagonal, present, low, high)}`.",
+            f"{highs[row]:.4g}. The range suggests `values: {likely}`.",
             at=("values",),
         )
     return declared, ""

@@ -59,7 +59,7 @@ def draft_experiment(folder: Path) -> str:
     if not candidates:
         raise InputError(
             f"{folder}: no installed view recognises a connectome of the subjects in {file}. "
-            f"Seen: {listing(patterns or files)}. See `brainbraid plugins show view/NAME` for what each reads."
+            f"Seen: {listing(patterns or files)}. See `brainbraid plugins show view/NAME` for what is read."
         )
     return "\n".join(_lines(source, file, candidates)) + "\n"
 
@@ -137,7 +137,7 @@ def _line(depth: int, key: str, value: Any, note: str = "", on: bool = True) -> 
 
 
 def _flow(value: Any) -> str:
-    """One line of YAML. Text that is not plainly a word is quoted as JSON, which YAML reads back as it was."""
+    """One line of YAML. Text that is not plainly a word is quoted as JSON, which YAML reads unchanged."""
     if isinstance(value, dict):
         return "{" + ", ".join(f"{key}: {_flow(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):

@@ -126,7 +126,7 @@ def _same_id_elsewhere(pattern: str, spelling: str) -> str:
 
 
 def _generalised(one: str, other: str) -> str | None:
-    """One pattern for two that differ only before the id (a site, a folder) or by numbers after it (a date)."""
+    """One pattern for two that differ only before the id (a site) or by numbers after it (a date)."""
     (before, _, after), (other_before, _, other_after) = one.partition("{id}"), other.partition("{id}")
     if after != other_after:
         pieces, others = re.split(r"(\d+|\*)", after), re.split(r"(\d+|\*)", other_after)

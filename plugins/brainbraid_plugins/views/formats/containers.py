@@ -118,7 +118,7 @@ def _v73(item: Any) -> Variable:
         from scipy.sparse import csc_array
 
         shape = int(item.attrs["MATLAB_sparse"]), len(item["jc"]) - 1
-        parts = [item[key][()] if key in item else [] for key in ("data", "ir", "jc")]
+        parts: list[Any] = [item[key][()] if key in item else [] for key in ("data", "ir", "jc")]
         return Variable(shape, True, lambda: csc_array(tuple(parts), shape=shape).toarray())
     kind = np.bytes_(item.attrs.get("MATLAB_class", "double")).decode()
 

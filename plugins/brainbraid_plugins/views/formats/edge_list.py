@@ -87,7 +87,8 @@ def _header(lines: list[Line], layout: Layout) -> tuple[int, list[str], tuple[st
     """Which line names the two ends of the edges, its cells, and those two names."""
     for number, (_, line) in enumerate(lines[:6]):
         cells = [cell.strip().casefold() for cell in layout.split(line)]
-        for ends in ENDS if len(cells) < len(lines) - number - 2 or len(cells) < 4 else ():
+        could_be_matrix = len(cells) > 3 and len(lines) - number - len(cells) in (0, 1)
+        for ends in () if could_be_matrix else ENDS:
             if set(ends) <= set(cells):
                 return number, cells, ends
     return None

@@ -115,7 +115,8 @@ def read_grid(file: Path, shape: Shape, sheet: str | None = None) -> Matrix:
     body = data[start:stop]
     skip = _label_columns(body, layout)
 
-    if shape == "square" and len(whole := _with_blank_rows(body, lines, layout, skip)) > len(body):
+    whole = _with_blank_rows(body, lines, layout, skip)
+    if shape == "square" and (len(whole) > len(body) or layout.is_blank(body[-1][1])):
         # A region with no signal leaves a blank row. So do spreadsheets, but not just enough for a square.
         matrix = with_labels(*_labelled_numbers(whole, lines, layout, skip, trim=False))
         if matrix.values.shape[0] == matrix.values.shape[1]:

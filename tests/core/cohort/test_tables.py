@@ -1,0 +1,151 @@
+import pickle
+
+import numpy as np
+import pytest
+from openpyxl import Workbook
+
+from brainbraid import InputError, Table
+
+CLEAN = "id,dx,age,site\n1,Patient,24.5,Köln\n2,Control,1031.25,Zürich\n3,Patient,,Köln\n4,Control,-7,Köln\n"
+SAVED = {
+    "clean": CLEAN.encode(),
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "utf-16 tabs": CLEAN.replace(",", "\t").encode("utf-16"),
+    "windows": CLEAN.replace("\n", "\r\n").encode("cp1252"),
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ",").encode(),
+    "thousands marks": CLEAN.replace("1031.25", '"1,031.25"').encode(),
+    "title": f"Study 7, export\nsep=,\n\n{CLEAN}".encode(),
+    "padded title": f"Study 7,,,\n,,,\n{CLEAN}".encode(),
+    "empty rows": CLEAN.replace("\n", "\n,,,\n\n").encode(),
+    "stray spaces": CLEAN.replace(",", " , ").encode(),
+    "letter case": CLEAN.replace("id,dx", "ID,Dx").replace("3,Patient", "3,PATIENT").encode(),
+    "n/a": CLEAN.replace(",,", ",n/a,").encode(),
+    "header again": CLEAN.replace("3,P", "id,dx,age,site\n3,P").encode(),
+    "typeset minus": CLEAN.replace("-", "\N{MINUS SIGN}").encode(),
+    "trailing separator": CLEAN.replace("\n", ",\n").encode(),
+}
+
+
+def assert_is_the_clean_table(table):
+    assert table.raw("id").tolist() == ["1", "2", "3", "4"]
+    assert table.labels("dx").tolist() == ["Patient", "Control"] * 2
+    assert table.labels("site").tolist() == ["Köln", "Zürich", "Köln", "Köln"]
+    np.testing.assert_array_equal(table.numbers("age"), [24.5, 1031.25, np.nan, -7])
+
+
+@pytest.mark.parametrize("expect", [["id"], []])
+@pytest.mark.parametrize("how", SAVED)
+def test_a_table_reads_the_same_however_it_was_saved(tmp_path, how, expect):
+    (tmp_path / "t.csv").write_bytes(SAVED[how])
+    assert_is_the_clean_table(Table.read(tmp_path / "t.csv", expect))
+
+
+def test_a_workbook_with_notes_a_title_and_a_margin(tmp_path):
+    book = Workbook()
+    for row in (["Notes"], ["Collected in two rounds"]):
+        book.active.append(row)
+    sheet = book.create_sheet("Data")
+    rows = [["Study 7"], [], ["id", "dx", "age", "site"], [1, "Patient", 24.5, "Köln"]]
+    rows += [
+        [2, "Control", "1031.25", "Zürich"],
+        [],
+        [3, "Patient", None, "Köln"],
+        [4, "Control", -7, "Köln"],
+    ]
+    for row in rows:
+        sheet.append([None, *row])
+    book.save(tmp_path / "t.xlsx")
+    assert_is_the_clean_table(Table.read(tmp_path / "t.xlsx", ["id"]))
+    with pytest.raises(InputError, match="worksheets Sheet, Data"):
+        Table.read(tmp_path / "t.xlsx")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "empty"),
+        (b"id,age\n", "empty"),
+        (pickle.dumps({"id": [1]}), "pickle"),
+        (CLEAN[:-12].encode(), "row 5.*truncated"),
+        (CLEAN.replace("24.5", "24,5").encode(), "row 2: it has 5 cells"),
+        (CLEAN.replace("24.5", "about 24").encode(), "row 2, column 'age': 'about 24' is not a number"),
+        (b'id,age\n1,"1,234"\n2,7\n', "row 2, column 'age'.*decimal mark or a thousands mark"),
+        (b"id;age;iq\n1;1.234;1,5\n2;7;2\n", "row 2, column 'age'.*decimal mark or a thousands mark"),
+        (b"id,age,age\n1,2,3\n", "2 columns named 'age'"),
+    ],
+)
+def test_a_bad_table_is_named_with_its_cause(tmp_path, content, message):
+    (tmp_path / "t.csv").write_bytes(content)
+    with pytest.raises(InputError, match=f"t.csv.*{message}"):
+        Table.read(tmp_path / "t.csv", ["id"]).numbers("age")
+
+
+@pytest.mark.parametrize("code", [-9999, -999, "-9999.0", 999])
+def test_an_undeclared_code_names_its_column_and_the_key(lab, code):
+    lab.table(iq=[100, code, *range(95, 105)])
+    views = {"iq": {"use": "table", "columns": ["iq"]}}
+    number = int(float(code))
+    lab.refuses(rf"row 3, column 'iq'.*`missing: \[{number}\]`", views=views)
+    lab.refuses("column 'iq'.*`missing", covariates=["iq"])
+    assert (
+        np.isnan(lab.load(views=views, missing=[number]).views["iq"].values[:, 0]).tolist().index(True) == 1
+    )
+
+
+def test_a_code_like_value_among_its_likes_is_a_value(lab):
+    lab.table(change=[-999, 999, *range(-2500, 2500, 500)])
+    assert lab.load(covariates=["change"]).confounds.covariates.values[:2, 0].tolist() == [-999, 999]
+
+
+def test_a_code_is_not_a_family(lab):
+    lab.table(family=[-9999, -9999, *range(10)])
+    lab.refuses("column 'family'.*`missing", groups="family")
+    assert len(set(lab.load(groups="family", missing=[-9999]).groups)) == 12
+
+
+def test_categories_become_marked_columns(lab):
+    lab.table(sex=["f", "M", "F ", "", *"fMfMfMfM"], scanner=[1, 2] * 6, age=range(12))
+    options = {"use": "table", "columns": ["sex", "age", "scanner"], "categorical": ["scanner"]}
+    view = lab.load(views={"t": options}).views["t"]
+    assert view.columns == ("sex=f", "sex=M", "age", "scanner=1", "scanner=2")
+    assert view.categories == ("sex", "sex", None, "scanner", "scanner")
+    np.testing.assert_array_equal(view.values[:4, :2], [[1, 0], [0, 1], [1, 0], [np.nan, np.nan]])
+
+
+def test_free_text_is_not_a_feature(lab):
+    lab.table(notes=[f"note {letter}" for letter in "abcdefghijkl"])
+    lab.refuses(
+        "column 'notes': it holds 12 different texts", views={"t": {"use": "table", "columns": ["notes"]}}
+    )
+
+
+@pytest.mark.parametrize(
+    ("labels", "listed"), [([1, 2, 2], r"1 \(4\), 2 \(8\)"), ("aab", r"a \(8\), b \(4\)")]
+)
+def test_the_positive_class_is_never_guessed(lab, labels, listed):
+    lab.table(dx=list(labels) * 4)
+    assert lab.refuses(f"{listed}.*`positive`", targets={"y": {"column": "dx"}}).at == ("targets", "y")
+    lab.refuses(f"'3' is not one of.*{listed}", targets={"y": {"column": "dx", "positive": 3}})
+
+
+@pytest.mark.parametrize(
+    ("cells", "options", "classes", "values"),
+    [
+        (["1.0", "2", "2"], {"positive": 1}, ("2", "1"), [1, 0, 0]),
+        ([0, 1, ""], {}, ("0", "1"), [0, 1, np.nan]),
+        (["Yes", "no", "no"], {"positive": True}, ("no", "Yes"), [1, 0, 0]),
+        ("abc", {"classes": ["C", "a"], "positive": "c"}, ("a", "c"), [0, np.nan, 1]),
+        ("abc", {"task": "multiclass"}, ("a", "b", "c"), [0, 1, 2]),
+        ([1, 2.5, 3], {"task": "regression"}, (), [1, 2.5, 3]),
+    ],
+)
+def test_targets(lab, cells, options, classes, values):
+    lab.table(dx=list(cells) * 4)
+    target = lab.load(targets={"y": {"column": "dx", **options}}).targets["y"]
+    assert target.classes == classes
+    np.testing.assert_array_equal(target.values, values * 4)
+
+
+def test_a_third_class_is_not_swept_into_the_controls(lab):
+    lab.table(dx=["patient", "control", "sibling"] * 4)
+    lab.refuses(r"sibling \(4\).*`classes")

@@ -1,0 +1,132 @@
+import pickle
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+from brainbraid import InputError
+from brainbraid_plugins.views.formats.plain import parse_plain
+
+NAMES = ("Left A", "Right A", "Left B", "Right B", "Stem")
+MATRIX = np.corrcoef(np.random.default_rng(0).standard_normal((5, 12))).round(4)
+FRAME = pd.DataFrame(MATRIX, NAMES, NAMES)
+PLAIN = FRAME.to_csv(header=False, index=False)
+UNLABELLED = {
+    "commas": PLAIN,
+    "padded with spaces": re.sub("^|,", "   ", PLAIN, flags=re.M).replace("\n", "  \r\n"),
+    "exponents": FRAME.to_csv(sep=" ", header=False, index=False, float_format="%+.6E"),
+    "decimal commas": FRAME.to_csv(sep=";", decimal=",", header=False, index=False),
+    "trailing separator": PLAIN.replace("\n", ",\n"),
+    "comments": f"# command_history: tck2connectome in.tck, nodes.mif\n{PLAIN}# end\n",
+    "a comment of five words": "# made by some other tool\n" + PLAIN.replace(",", " "),
+    "title and empty rows": "Subject 7,,,,\n,,,,\n" + PLAIN.replace("\n", "\n,,,,\n\n"),
+    "pandas' numbering": pd.DataFrame(MATRIX).to_csv(),
+    "pandas' header only": pd.DataFrame(MATRIX).to_csv(index=False),
+    "pandas' index only": pd.DataFrame(MATRIX).to_csv(header=False),
+    "numbered in another order": pd.DataFrame(MATRIX).iloc[::-1, ::-1].to_csv(),
+    "blank diagonal": FRAME.mask(np.eye(5) > 0).to_csv(header=False, index=False),
+    "blank above": FRAME.where(np.tri(5, k=-1) > 0).to_csv(header=False, index=False),
+    "blank below": FRAME.mask(np.tri(5) > 0).to_csv(header=False, index=False),
+}
+LABELLED = {
+    "pandas": FRAME.to_csv(),
+    "header only": FRAME.to_csv(index=False),
+    "rows only": FRAME.to_csv(header=False),
+    "XCP-D": FRAME.mask(np.eye(5) > 0).to_csv(sep="\t", index_label="Node", na_rep="n/a"),
+    "R": FRAME.to_csv(sep=" ", index_label=False, quoting=2),
+    "rows in another order": FRAME.iloc[::-1].to_csv(),
+    "blank above": FRAME.where(np.tri(5, k=-1) > 0).to_csv(),
+    "typeset minus": FRAME.to_csv().replace("-", "\N{MINUS SIGN}"),
+    "connectogram": "data\tdata\t9\t9\t9\t9\t9\t\n"
+    + FRAME.set_index([[7] * 5, list(NAMES)]).to_csv(
+        sep="\t", index_label=["data"] * 2, lineterminator="\t\n"
+    ),
+}
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [pytest.param(text, tuple("12345"), id=how) for how, text in UNLABELLED.items()]
+    + [pytest.param(text, NAMES, id=f"labelled, {how}") for how, text in LABELLED.items()],
+)
+def test_a_matrix_reads_the_same_however_it_was_written(read, tmp_path, text, names):
+    (tmp_path / "s1.csv").write_text(text, encoding="utf-8")
+    view = read("{id}.csv")
+    np.testing.assert_allclose(view.matrices(diagonal=1)[0], MATRIX, atol=1e-6)
+    assert view.regions.names == names
+
+
+@pytest.mark.parametrize("region", [0, 2, 4])
+@pytest.mark.parametrize("header", [True, False])
+@pytest.mark.parametrize("index", [True, False])
+@pytest.mark.parametrize("labels", [NAMES, range(5)])
+def test_a_region_that_pandas_left_blank_keeps_its_place(read, tmp_path, region, header, index, labels):
+    matrix = MATRIX.copy()
+    matrix[region] = matrix[:, region] = np.nan
+    pd.DataFrame(matrix, labels, labels).to_csv(tmp_path / "s1.csv", header=header, index=index)
+    np.testing.assert_allclose(read("{id}.csv").values[0], matrix[np.triu_indices(5, 1)], atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "empty"),
+        (b"# only a comment\n", "empty"),
+        (PLAIN[:-12].encode(), "Line 5 has 4 cells.*truncated"),
+        ("".join(PLAIN.splitlines(True)[:4]).encode(), "4 x 5.*truncated"),
+        (PLAIN.replace("1.0", "1.0-", 1).encode(), "Line 1, column 1: '1.0-' is not a number"),
+        (re.sub(r"-([\d.]+)", r"(\1)", PLAIN).encode(), "is not a number"),
+        (pickle.dumps(MATRIX), "pickle"),
+        (b"\0\1\2\3", "not a text file"),
+        ((b"0 " * 2500 + b"\n") * 3, "2,500 regions, and the limit is 2,000"),
+    ],
+)
+def test_a_bad_file_is_named_with_its_cause(read, tmp_path, content, message):
+    (tmp_path / "s1.csv").write_bytes(content)
+    with pytest.raises(InputError, match=f"s1.csv: .*{message}"):
+        read("{id}.csv")
+
+
+@given(st.lists(st.floats(), min_size=6, max_size=6), st.sampled_from(["%r", "%.18e", "%.3f", "%G"]))
+def test_the_fast_path_agrees_with_float(values, style):
+    cells = [style % value for value in values]
+    parsed = parse_plain([",".join(cells[:3]), ", ".join(cells[3:])], ",", 3)
+    np.testing.assert_array_equal(parsed, np.reshape([float(cell) for cell in cells], (2, 3)))
+
+
+@settings(max_examples=500)
+@given(st.text("0159.-+eEnaif/x", min_size=1, max_size=6), st.sampled_from(["1", "1.5", "1.5e3"]))
+@example("1.2.3", "1.5")
+@example("1inf", "1")
+@example("nan1", "1")
+@example("1e5.5", "1.5e3")
+@example("1e5.5", "1")
+def test_the_fast_path_reads_nothing_that_is_not_a_number(cell, other):
+    parsed = parse_plain([f"{other},{cell}", *[f"{other},{other}"] * 4], ",", 2)
+    if parsed is not None:
+        np.testing.assert_array_equal(parsed[0, 1], float(cell.lower().replace("n/a", "nan")))
+
+
+def test_the_fast_path_does_not_reflow_ragged_rows():
+    assert parse_plain(["1,2,3", "4"], ",", 2) is None
+
+
+@pytest.mark.parametrize("first", [0, 1])
+@pytest.mark.parametrize("header", ["", "source,target,weight\n"])
+def test_edge_lists_share_their_nodes(read, tmp_path, first, header):
+    for subject, edges in {"a": [(0, 1, 5), (3, 2, 7.5)], "b": [(1, 2, 4), (2, 1, 4)]}.items():
+        lines = "".join(f"{one + first},{other + first},{weight}\n" for one, other, weight in edges)
+        (tmp_path / f"{subject}.edgelist").write_text(header + lines)
+    assert read("{id}.edgelist").values.tolist() == [[5, 0, 0, 0, 0, 7.5], [0, 0, 0, 4, 0, 0]]
+    assert len(read("{id}.edgelist", nodes=6).regions) == 6
+
+
+def test_an_edge_list_of_names_with_several_weights(read, tmp_path):
+    (tmp_path / "a.csv").write_text("count,fa,to,from\n3,0.5,B,A\n4,0.25,A,C\n")
+    view = read("{id}.csv", variable="fa")
+    assert (view.regions.names, view.values.tolist()) == (("A", "B", "C"), [[0.5, 0.25, 0]])
+    with pytest.raises(InputError, match=r"count, fa.*`variable`"):
+        read("{id}.csv")
