@@ -35,5 +35,5 @@ class Hooks:
 
     @hookspec
     def brainbraid_report_sections(self) -> Iterable[Section]:
-        """The sections that this plugin adds to every report. One that raises is named there, and stops no other."""
+        """The sections that this plugin adds to every report. One that raises stops no other."""
         raise NotImplementedError

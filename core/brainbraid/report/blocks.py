@@ -93,7 +93,7 @@ class Shaded:
 
 @dataclass(frozen=True)
 class Plot(Block):
-    """A matplotlib figure, shown in the page and saved as `figures/<name>.svg`. Neighbours share a row."""
+    """A matplotlib figure, shown in the page and saved as `figures/<name>.svg`."""
 
     name: str
     draw: Callable[[], Figure]
@@ -115,4 +115,11 @@ class Details(Block):
     """Blocks that stay folded until the reader opens them."""
 
     summary: str
+    blocks: Iterable[Block]
+
+
+@dataclass(frozen=True)
+class Row(Block):
+    """Plots and tables side by side, as far as the screen is wide enough."""
+
     blocks: Iterable[Block]

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from brainbraid.errors import did_you_mean
 from brainbraid.registry.registry import installed
-from brainbraid.report.blocks import Block, Callout, Details, File, Plot, Section
+from brainbraid.report.blocks import Block, Callout, Details, File, Plot, Row, Section
 from brainbraid.report.drawing import styled
 from brainbraid.report.files import FileNames, save
 
@@ -90,7 +90,7 @@ def _registered() -> tuple[list[Section], list[Block]]:
 def _settled(block: Block, names: FileNames) -> Block:
     """The block with its final file name, and with nested generators run."""
     match block:
-        case Details():
+        case Details() | Row():
             return replace(block, blocks=[_settled(inner, names) for inner in block.blocks])
         case Plot():
             return replace(block, name=names.claim(f"{block.name}.svg"))
@@ -105,7 +105,7 @@ def _plots(blocks: Iterable[Block]) -> Iterator[Plot]:
     for block in blocks:
         if isinstance(block, Plot):
             yield block
-        elif isinstance(block, Details):
+        elif isinstance(block, Details | Row):
             yield from _plots(block.blocks)
 
 

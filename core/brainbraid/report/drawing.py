@@ -64,4 +64,5 @@ def svg_bytes(figure: Figure) -> bytes:
     """The same figure gives the same bytes."""
     text = io.StringIO()
     figure.savefig(text, format="svg", dpi=200, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
-    return NOT_XML.sub(" ", text.getvalue()).encode()
+    # Laid out for matplotlib's own wide font, text fits in whichever narrower one the reader has.
+    return NOT_XML.sub(" ", text.getvalue().replace("'DejaVu Sans', ", "")).encode()

@@ -2,14 +2,13 @@
 
 from base64 import b64encode
 from collections.abc import Callable, Iterable
-from itertools import groupby
 from typing import Any
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from brainbraid.report.blocks import Block, Details, File, Plot, Table
+from brainbraid.report.blocks import Block, Details, File, Plot, Row, Table
 from brainbraid.report.cells import columns_of
 from brainbraid.report.drawing import svg_bytes
 from brainbraid.results.results import Results
@@ -46,11 +45,7 @@ class Page:
         )
 
     def _all(self, blocks: Iterable[Block]) -> Markup:
-        parts = []
-        for are_plots, run in groupby(blocks, lambda block: isinstance(block, Plot)):
-            body = Markup().join(self._guarded(block) for block in run)
-            parts.append(self._macros.Row(body) if are_plots and body else body)
-        return Markup().join(parts)
+        return Markup().join(map(self._guarded, blocks))
 
     def _guarded(self, block: Block) -> Markup:
         try:
@@ -66,9 +61,9 @@ class Page:
                 return Markup()
             case Plot():
                 return self._plot(block)
-            case Details(summary, blocks):
-                body = self._all(blocks)
-                return self._macros.Details(summary, body) if body else body
+            case Details() | Row():
+                body = self._all(block.blocks)
+                return getattr(self._macros, type(block).__name__)(block, body) if body else body
             case Table():
                 return self._macros.Table(block, columns_of(block.frame))
         return getattr(self._macros, type(block).__name__)(block)

@@ -1,9 +1,11 @@
-"""The built-in sections of the report."""
+"""The built-in sections of the report. `analysis` computes, `plots` draws and `sections` writes."""
 
 from brainbraid import hookimpl
-from brainbraid.report import Section, Table
+from brainbraid.report import Section
 
 
 @hookimpl
 def brainbraid_report_sections() -> list[Section]:
-    return [Section("Leaderboard", lambda results: [Table(results.leaderboard)], 10)]
+    from .sections import SECTIONS
+
+    return SECTIONS

@@ -1,0 +1,66 @@
+"""One ranking of edges from every fold's patterns, whatever encoder gave them."""
+
+import numpy as np
+import pandas as pd
+
+from brainbraid import Results
+
+from .rows import chosen, chosen_target, fold_count, ranked, where
+
+TOP = 20
+"""An edge recurs in a fold if it is among that fold's first TOP."""
+EDGE, FOLD = ["view", "index_a", "index_b"], ["view", "repeat", "fold"]
+
+
+def ranked_edges(results: Results, method: str | None = None, target: str | None = None) -> pd.DataFrame:
+    """A method's edges, view by view, most important first. The view of the best patterns comes first.
+
+    In a fold and view, the k-th pattern gives each of its edges `weight / (k x its largest weight)`, and the
+    sums are scaled to a largest magnitude of 1. `importance` is the signed mean of that over folds, so an edge
+    that changes direction cancels. `folds` counts the folds in which the edge recurs in that direction.
+    """
+    target = chosen_target(results, target)
+    rows = where(results.patterns, target=target)
+    method = chosen(method, ranked(results, target, rows), "method with patterns")
+    rows, folds = where(rows, method=method), fold_count(results, method)
+    order = rows.groupby(FOLD)["rank"].rank(method="dense")
+    parts = rows.assign(part=_scaled(rows, "weight", [*FOLD, "rank"]) / order)
+    each = parts.groupby([*EDGE, "repeat", "fold"], sort=False, as_index=False)["part"].sum()
+    each["part"] = _scaled(each, "part", FOLD)
+    place = each.assign(size=each["part"].abs()).groupby(FOLD)["size"].rank(method="first", ascending=False)
+    each = each.assign(up=(place <= TOP) & (each["part"] > 0), down=(place <= TOP) & (each["part"] < 0))
+    total = each.groupby(EDGE, sort=False, as_index=False)[["part", "up", "down"]].sum()
+    total = total[total["part"] != 0].sort_values("part", key=np.abs, ascending=False, kind="stable")
+    lead = (1 / rows.groupby(FOLD)["rank"].min()).groupby("view").sum().to_dict()
+    total = total.sort_values("view", key=lambda views: -views.map(lead).astype(float), kind="stable")
+    names = results.regions.set_index(["view", "index"])["name"]
+    return pd.DataFrame(
+        {
+            "view": total["view"].to_numpy(),
+            "rank": total.groupby("view").cumcount().to_numpy() + 1,
+            **{
+                f"region_{end}": names.reindex(
+                    pd.MultiIndex.from_frame(total[["view", f"index_{end}"]])
+                ).to_numpy()
+                for end in "ab"
+            },
+            **{column: total[column].to_numpy() for column in ("index_a", "index_b")},
+            "importance": total["part"].to_numpy() / folds,
+            "folds": np.where(total["part"] > 0, total["up"], total["down"]),
+            "of_folds": folds,
+        }
+    )
+
+
+def directions(results: Results, target: str) -> tuple[str, str]:
+    """What a positive and a negative importance mean."""
+    classes = results.provenance["targets"][target]["classes"]
+    if not classes:
+        return f"rises with {target}", f"falls with {target}"
+    group = classes[-1] if classes[-1][:1].isalpha() and len(classes[-1]) > 3 else f"{target} = {classes[-1]}"
+    return f"stronger in {group}", f"weaker in {group}"
+
+
+def _scaled(table: pd.DataFrame, column: str, within: list[str]) -> pd.Series:
+    largest = table[column].abs().groupby([table[key] for key in within]).transform("max")
+    return (table[column] / largest).fillna(0.0)

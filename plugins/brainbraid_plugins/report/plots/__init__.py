@@ -1,0 +1,24 @@
+"""The report's plots. Each takes `Results` and returns a matplotlib figure.
+
+Where `method`, `target` or `view` is left out, it is the best method, the first target or the leading view.
+"""
+
+from .brain import circle, glass_brain
+from .embedding import embedding_map
+from .predictions import predicted_against_true, roc_curves
+from .scores import differences, leaderboard, sweep
+from .training import scheduler_turns, training_curves, view_spread
+
+__all__ = [
+    "circle",
+    "differences",
+    "embedding_map",
+    "glass_brain",
+    "leaderboard",
+    "predicted_against_true",
+    "roc_curves",
+    "scheduler_turns",
+    "sweep",
+    "training_curves",
+    "view_spread",
+]

@@ -1,0 +1,146 @@
+"""A method's top edges in the brain, or on a circle of named regions."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+from matplotlib.patches import PathPatch
+
+from brainbraid import InputError, Regions, Results
+from brainbraid.report import COLOURS, new_figure, styled
+
+from ..analysis.brainnet import strengths
+from ..analysis.edges import TOP, directions, ranked_edges
+from ..analysis.rows import chosen, chosen_target, ranked, where
+from ..wording import shortened
+from .outline import fits, outline
+from .panel import add_legend
+
+UP: dict[str, Any] = {"color": COLOURS[1], "linestyle": "-"}
+DOWN: dict[str, Any] = {"color": COLOURS[0], "linestyle": (0, (2.6, 0.9))}
+NUMBERED = 10
+INK = "#2b3442"
+PROJECTIONS = {
+    "top": ([0, 1], 1.0, (0, 17)),
+    "side": ([1, 2], 0.62, (147, 49)),
+    "back": ([0, 2], 0.62, (137, -55)),
+}
+"""The coordinates that each shows, and its scale and place in the picture."""
+
+
+@styled()
+def glass_brain(
+    results: Results,
+    method: str | None = None,
+    target: str | None = None,
+    view: str | None = None,
+    count: int = TOP,
+) -> Figure:
+    """The first `count` edges of `ranked_edges` from above, the side and behind. The first ten are numbered."""
+    return draw_glass_brain(*_top_edges(results, method, target, view, count))
+
+
+@styled()
+def circle(
+    results: Results,
+    method: str | None = None,
+    target: str | None = None,
+    view: str | None = None,
+    count: int = TOP,
+) -> Figure:
+    """The same edges as chords between their regions, which are named and keep the atlas's order."""
+    return draw_circle(*_top_edges(results, method, target, view, count))
+
+
+def draw_glass_brain(edges: pd.DataFrame, atlas: Regions, title: str, meanings: tuple[str, str]) -> Figure:
+    if atlas.coordinates is None or not fits(atlas.coordinates):
+        raise InputError("A glass brain needs the regions' MNI coordinates in millimetres. Use `circle`.")
+    figure, axes = _canvas(title, meanings, (-78, 200), (-103, 101))
+    ends, sizes = edges[["index_a", "index_b"]].to_numpy(int), strengths(edges, atlas)
+    used = sizes > 0
+    for projection, (columns, scale, place) in PROJECTIONS.items():
+        for bold, path in outline(projection).items():
+            moved = type(path)(path.vertices * scale + place, path.codes)
+            colour, width = ("#7d8794", 0.9) if bold else ("#d3d8df", 0.6)
+            axes.add_artist(PathPatch(moved, fill=False, color=colour, linewidth=width, clip_on=False))
+        points = atlas.coordinates[:, columns] * scale + place
+        _add_edges(axes, points[ends], edges, scale)
+        axes.scatter(*points[used].T, scale * (6 + 30 * sizes[used] / sizes.max()), INK, lw=0, zorder=3)
+        if projection == "top":
+            _number(axes, points[ends][:NUMBERED])
+    for x, y, text in ((-64, 72, "L"), (64, 72, "R"), (88, -22, "L"), (186, -22, "R"), (186, 90, "front")):
+        axes.text(x, y, text, ha="center", va="center", color="#566070", size=8)
+    return figure
+
+
+def draw_circle(edges: pd.DataFrame, atlas: Regions, title: str, meanings: tuple[str, str]) -> Figure:
+    regions, ends = np.unique(edges[["index_a", "index_b"]].to_numpy(int), return_inverse=True)
+    names = [shortened(atlas.names[region], 20) for region in regions]
+    reach = 1 / (1 - 0.05 - 0.029 * max(map(len, names)))  # the names take the rest of the radius
+    figure, axes = _canvas(title, meanings, (-reach, reach), (-reach, reach))
+    angles = np.pi / 2 - 2 * np.pi * (np.arange(len(regions)) + 0.5) / len(regions)
+    points = np.column_stack([np.cos(angles), np.sin(angles)])
+    first, second = points[ends.reshape(-1, 2).T][:, :, None]
+    t = np.linspace(0, 1, 24)[:, None]
+    _add_edges(axes, (1 - t) ** 2 * first + 0.4 * t * (1 - t) * (first + second) + t**2 * second, edges, 0.8)
+    axes.scatter(*points.T, 12, INK, lw=0, zorder=3)
+    for name, (x, y), degrees in zip(names, points * (1 + 0.03 * reach), np.degrees(angles), strict=True):
+        turned = {"ha": "left", "rotation": degrees} if x >= 0 else {"ha": "right", "rotation": degrees + 180}
+        axes.text(x, y, name, va="center", rotation_mode="anchor", size=7.5, **turned)
+    return figure
+
+
+def _top_edges(
+    results: Results, method: str | None, target: str | None, view: str | None, count: int
+) -> tuple[pd.DataFrame, Regions, str, tuple[str, str]]:
+    target = chosen_target(results, target)
+    method = chosen(method, ranked(results, target, results.patterns), "method with patterns")
+    edges = ranked_edges(results, method, target)
+    view = chosen(view, list(edges["view"].unique()), f"view with patterns of '{method}'")
+    top = where(edges, view=view).head(max(count, 1))
+    return top, results.atlas(view), f"{method}: {view}", directions(results, target)
+
+
+def _canvas(
+    title: str, meanings: tuple[str, str], x: tuple[float, float], y: tuple[float, float], width: float = 4.6
+) -> tuple[Figure, Axes]:
+    """Placed by hand, as the picture's shape is known and automatic layout would draw it twice."""
+    labels = [shortened(meaning, 56) for meaning in meanings]
+    columns = 2 if sum(map(len, labels)) <= 50 else 1
+    picture, below = width * (y[1] - y[0]) / (x[1] - x[0]), 0.5 - 0.14 * columns
+    height = picture + below + 0.24
+    figure = new_figure(height, width)
+    axes = figure.add_axes((0, below / height, 1, picture / height), xlim=x, ylim=y)
+    axes.set_axis_off()
+    figure.text(0.01, 1 - 0.17 / height, shortened(title, 58), size=9)
+    add_legend(figure, {labels[0]: UP | {"lw": 2.2}, labels[1]: DOWN | {"lw": 2.2}}, columns)
+    figure.set_layout_engine("none")
+    return figure, axes
+
+
+def _add_edges(axes: Axes, lines: np.ndarray, edges: pd.DataFrame, scale: float) -> None:
+    """Wider is more important, and paler is in fewer folds. The most important is drawn last."""
+    importance, share = edges["importance"].to_numpy(), (edges["folds"] / edges["of_folds"]).to_numpy()
+    styles = [UP if value > 0 else DOWN for value in importance[::-1]]
+    collection = LineCollection(
+        list(lines[::-1]),
+        colors=[(style["color"], 0.3 + 0.65 * s) for style, s in zip(styles, share[::-1], strict=True)],
+        linestyles=[style["linestyle"] for style in styles],
+        linewidths=scale * (0.6 + 2.8 * np.abs(importance / importance[0]))[::-1],
+    )
+    axes.add_collection(collection, autolim=False)
+
+
+def _number(axes: Axes, lines: np.ndarray) -> None:
+    """Each edge's rank, at the point along it that is clearest of other numbers, or nowhere if none is."""
+    taken = np.array([[np.inf, np.inf]])
+    for rank, (start, end) in enumerate(lines, 1):
+        spots = start + np.array([0.5, 0.4, 0.6, 0.3, 0.7, 0.2, 0.8, 0.1, 0.9])[:, None] * (end - start)
+        room = np.abs(spots[:, None] - taken).max(axis=2).min(axis=1)
+        if (room > 9).any():
+            taken = np.vstack([taken, spot := spots[np.argmax(room > 9)]])
+            disc = {"boxstyle": "circle,pad=0.15", "fc": "white", "ec": "#7d8794", "lw": 0.5}
+            axes.text(*spot, str(rank), ha="center", va="center", size=6.5, bbox=disc, zorder=4)

@@ -1,0 +1,67 @@
+"""What the plots share: a single panel with its legend below, and series that differ in more than colour."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from brainbraid.report import COLOURS, new_figure
+
+from ..wording import shortened
+
+GREY = "#8a93a0"
+DASHES = ("-", (0, (5, 1.5)), (0, (1.2, 1.2)), (0, (5, 1.2, 1.2, 1.2)))
+MARKERS = "o^s"
+MOST_SERIES = len(COLOURS) * len(MARKERS)
+LETTERS_ACROSS = 44
+LEGEND_ROW_INCHES = 0.165
+MOST_VECTOR_POINTS = 1000
+"""More points are drawn as a bitmap inside the SVG, which keeps its size bounded."""
+
+
+def panel(
+    title: str,
+    x: str = "",
+    y: str = "",
+    legend: Mapping[str, dict[str, Any]] | None = None,
+    height: float = 2.6,
+) -> tuple[Figure, Axes]:
+    """`legend` maps each label to its line's style. The figure grows to hold it."""
+    legend = legend or {}
+    labels = [shortened(label, LETTERS_ACROSS + 2) for label in legend]
+    columns = max(1, min(len(labels), (LETTERS_ACROSS + 10) // (max(map(len, labels), default=0) + 7)))
+    figure = new_figure(height + LEGEND_ROW_INCHES * -(-len(labels) // columns))
+    axes = figure.subplots()
+    axes.set_title(shortened(title, LETTERS_ACROSS - 2))
+    axes.set(xlabel=shortened(x, LETTERS_ACROSS), ylabel=shortened(y, 34))
+    axes.locator_params(nbins=5)
+    if legend:
+        add_legend(figure, dict(zip(_distinct(labels), legend.values(), strict=True)), columns)
+    return figure, axes
+
+
+def add_legend(figure: Figure, styles: Mapping[str, dict[str, Any]], columns: int) -> None:
+    handles = [Line2D([], [], **style) for style in styles.values()]
+    spacing = {"labelspacing": 0.35, "columnspacing": 1.0, "handletextpad": 0.5, "borderpad": 0.55}
+    legend = figure.legend(handles, [""] * len(handles), loc="outside lower left", ncols=columns, **spacing)
+    for text, label in zip(legend.get_texts(), styles, strict=True):
+        text.set_text(label)  # afterwards, as older matplotlib drops a label that starts with "_"
+
+
+def line(number: int) -> dict[str, Any]:
+    return {"color": COLOURS[number % len(COLOURS)], "linestyle": DASHES[number % len(DASHES)]}
+
+
+def dots(number: int) -> dict[str, Any]:
+    shape = {"marker": MARKERS[number % len(MARKERS)], "linestyle": "none", "markeredgewidth": 0}
+    return shape | {"color": COLOURS[number % len(COLOURS)], "markersize": 5}
+
+
+def dot_size(points: int) -> float:
+    return 4.5 if points <= 300 else 3.2 if points <= 2000 else 1.8
+
+
+def _distinct(labels: list[str]) -> list[str]:
+    return [f"{label} ({n})" if labels.count(label) > 1 else label for n, label in enumerate(labels, 1)]

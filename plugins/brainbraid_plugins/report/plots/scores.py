@@ -1,0 +1,81 @@
+"""Scores with their intervals."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from brainbraid import InputError, Results
+from brainbraid.report import COLOURS, new_figure, styled
+
+from ..analysis.rows import CHANCE, baseline, board, chosen, chosen_target, targets, where
+from ..analysis.sweeps import numeric_option, settings, sweeps
+from ..wording import metric_name, shortened
+from .panel import GREY, MARKERS, MOST_SERIES, line, panel
+
+MOST_ROWS = 100
+MOST_TICKS = 6
+
+
+@styled()
+def leaderboard(results: Results, target: str | None = None) -> Figure:
+    """Each row's score and 95% interval, with the controls in grey."""
+    target = chosen_target(results, target)
+    metric, rows = targets(results)[target]["metric"], board(results, target, controls=True)
+    return _forest(rows, target, f"{metric_name(metric)}, with 95% interval", CHANCE[metric])
+
+
+@styled()
+def differences(results: Results, target: str | None = None) -> Figure:
+    """Each method's paired difference from the baseline."""
+    target = chosen_target(results, target)
+    gaps = where(results.comparisons, target=target).sort_values("difference", ascending=False)
+    gaps = gaps.assign(mean=gaps["difference"], control=~gaps["method"].isin(board(results, target).index))
+    metric = metric_name(targets(results)[target]["metric"])
+    return _forest(gaps, target, f"{metric} minus that of {shortened(baseline(results), 24)}", 0.0)
+
+
+@styled()
+def sweep(results: Results, method: str | None = None, target: str | None = None) -> Figure:
+    """A method's score along the numeric option that it varies, one line for each setting of the others."""
+    target = chosen_target(results, target)
+    found = sweeps(results, target)
+    method = chosen(method, found, "method with `vary`")
+    rows = found[method]
+    if (option := numeric_option(rows)) is None:
+        raise InputError(f"'{method}' varies no numeric option, so it has no curve. Use `leaderboard`.")
+    values = sorted({varied[option] for varied in rows["varied"]})
+    rows = rows.assign(
+        step=[values.index(varied[option]) for varied in rows["varied"]],
+        rest=[
+            settings({k.split(".")[-1]: v for k, v in each.items() if k != option}) for each in rows["varied"]
+        ],
+    )
+    best = rows.groupby("rest", sort=False)["mean"].max().fillna(-1).nlargest(MOST_SERIES).index
+    kept = [rest for rest in rows["rest"].unique() if rest in best]
+    styles = {rest: line(n) | {"marker": MARKERS[n % 3], "markersize": 4} for n, rest in enumerate(kept)}
+    metric = metric_name(targets(results)[target]["metric"])
+    figure, axes = panel(f"{method}: {target}", option, metric, styles if len(styles) > 1 else None)
+    for shift, (rest, style) in zip(np.linspace(-0.2, 0.2, len(kept) + 2)[1:], styles.items(), strict=False):
+        curve = where(rows, rest=rest).sort_values("step")
+        axes.vlines(curve["step"] + shift, curve["low"], curve["high"], style["color"], alpha=0.35, lw=1)
+        axes.plot(curve["step"] + shift, curve["mean"], **style)
+    ticks = range(0, len(values), -(-len(values) // MOST_TICKS))
+    axes.set_xticks(ticks, [f"{values[tick]:.4g}" for tick in ticks])
+    axes.set_xlim(-0.4, len(values) - 0.6)
+    return figure
+
+
+def _forest(rows: pd.DataFrame, title: str, label: str, reference: float) -> Figure:
+    rows = rows.head(MOST_ROWS)
+    names = [shortened(name, 56) for name in rows["method"]]
+    figure = new_figure(0.95 + 0.2 * len(rows), 3.6 + 0.07 * max(map(len, names), default=0))
+    axes, place = figure.subplots(), np.arange(len(rows))
+    colours = [GREY if control else COLOURS[0] for control in rows["control"]]
+    axes.axvline(reference, color=GREY, linestyle="--", linewidth=0.8)
+    axes.hlines(place, rows["low"], rows["high"], colours)
+    axes.scatter(rows["mean"], place, 22, colours, zorder=3)
+    for y, name in enumerate(names):
+        axes.text(-0.02, y, name, ha="right", va="center", transform=axes.get_yaxis_transform())
+    axes.set(yticks=[], ylim=(len(rows) - 0.4, -0.6), xlabel=label, title=shortened(title, 40))
+    axes.locator_params("x", nbins=5)
+    return figure

@@ -1,0 +1,28 @@
+"""The sections, in the order of the page."""
+
+from brainbraid.report import Section
+
+from .cohort import cohort
+from .fitting import embedding, fit_details, training
+from .methods import methods
+from .patterns import patterns
+from .predictions import predictions, sites
+from .scores import leaderboard, paired_differences, swept_options
+from .side_views import side_views
+from .summary import summary
+
+SECTIONS = [
+    Section("Summary", summary, 0),
+    Section("Leaderboard", leaderboard, 10),
+    Section("Where in the brain", patterns, 20),
+    Section("Paired differences", paired_differences, 25),
+    Section("Predictions", predictions, 30),
+    Section("Scores per site", sites, 40),
+    Section("Sweeps", swept_options, 45),
+    Section("Side views", side_views, 50),
+    Section("Embedding", embedding, 60),
+    Section("Training", training, 70),
+    Section("Fits and run times", fit_details, 80),
+    Section("Cohort", cohort, 90),
+    Section("Methods", methods, 100),
+]

@@ -1,0 +1,49 @@
+"""Arrangements that several sections use."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import wraps
+
+import pandas as pd
+
+from brainbraid import Results
+from brainbraid.report import Block, Details, Heading, Interval, Table, Text
+
+from ..analysis.rows import board, targets
+from ..wording import counted
+
+MOST_ROWS = 500
+ForTarget = Callable[[Results, str], Iterable[Block]]
+
+
+def per_target(introduction: str = "") -> Callable[[ForTarget], Callable[[Results], Iterator[Block]]]:
+    """Makes a section of a function of one target, which is called for each target that has a method."""
+
+    def decorate(build: ForTarget) -> Callable[[Results], Iterator[Block]]:
+        @wraps(build)
+        def section(results: Results) -> Iterator[Block]:
+            opening = [Text(introduction)] if introduction else []
+            for target in targets(results):
+                if not board(results, target).empty and (blocks := list(build(results, target))):
+                    yield from opening + [Heading(target)] * (len(targets(results)) > 1) + blocks
+                    opening = []
+
+        return section
+
+    return decorate
+
+
+def intervals(rows: pd.DataFrame, reference: float, columns: str = "mean low high") -> list[Interval]:
+    return [
+        Interval(value, low, high, reference) for value, low, high in rows[columns.split()].to_numpy(float)
+    ]
+
+
+def folded(summary: str, table: pd.DataFrame, whole: str, caption: str = "") -> Details:
+    """A table that may be long. `whole` names the file that holds all of it."""
+    if len(table) > MOST_ROWS:
+        caption += f" The first {MOST_ROWS} of {counted(len(table), 'row')}; all are in {whole}."
+    return Details(summary, [Table(table.head(MOST_ROWS), caption.strip())])
+
+
+def positions(flags: pd.Series) -> set[int]:
+    return {position for position, flag in enumerate(flags) if flag}

@@ -1,0 +1,68 @@
+"""Whether the side views agree with the label, and what each contributes."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from brainbraid import Results
+from brainbraid.report import Block, Table, Text
+
+from ..analysis.rows import board, targets, where
+from ..analysis.sweeps import side_view_ablations
+from ..wording import number, p_value
+from .layout import folded, per_target
+from .scores import scores_table
+
+
+@per_target(
+    "Side views guide training and are never an input for a held-out subject. They can help only if "
+    "subjects with the same label are alike in them."
+)
+def side_views(results: Results, target: str) -> Iterator[Block]:
+    tests = where(results.side_views, target=target)
+    if len(tests):
+        yield from _agreement(tests)
+    ablations, metric = side_view_ablations(results, target), targets(results)[target]["metric"]
+    for rows in ablations:
+        table = scores_table(
+            rows, metric, "Side views", [" + ".join(v) or "none" for v in rows["side_views"]]
+        )
+        table["Change"] = [
+            "",
+            *(number(gap, signed=True) for gap in (rows["mean"] - rows["mean"].iloc[0])[1:]),
+        ]
+        yield Table(
+            table.assign(Method=list(rows.index)),
+            "Each side view's contribution to the score: these methods differ in nothing else. "
+            "The change is from the first row, and is not tested.",
+        )
+    guided = [m for m in board(results, target).index if results.provenance["methods"][m]["side_views"]]
+    if guided and not ablations:
+        yield Text(
+            "This run does not show what each side view adds to a method's score. To see that, list the sets "
+            "to compare under `vary: {side_views: [...]}`."
+        )
+
+
+def _agreement(tests: pd.DataFrame) -> Iterator[Block]:
+    table = pd.DataFrame(
+        {
+            "Side view": tests["views"],
+            "Agreement, t": [number(t, digits=1) for t in tests["t"]],
+            "Corrected p": tests["p_corrected"].map(p_value),
+        }
+    )
+    caption = (
+        "t compares the similarity of pairs with the same label (or close values) to that of other pairs. "
+        "p is from permuted labels, corrected over this target's combinations of side views."
+    )
+    names, t = list(where(tests, size=1)["views"]), dict(zip(tests["views"], tests["t"], strict=True))
+    main = table[tests["size"].isin([1, len(names)])]
+    without = [t.get(" + ".join(other for other in names if other != name), np.nan) for name in names]
+    if np.isfinite(gains := t.get(" + ".join(names), np.nan) - np.array(without)).any():
+        main = main.assign(Contribution=[*(number(gain, signed=True, digits=1) for gain in gains), ""])
+        caption += " A view's contribution is the t of all side views, minus their t without it."
+    yield Table(main, caption)
+    if len(table) > len(main):
+        yield folded("Every combination", table, "side_views.csv")
