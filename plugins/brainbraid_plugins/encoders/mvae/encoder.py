@@ -26,7 +26,7 @@ class Mvae(Encoder):
 
     hidden: Annotated[tuple[PositiveInt, ...], Field(min_length=1)] = (100,)
     """The width of each layer. Layers are pre-trained one at a time, each guided; the last is the embedding."""
-    mu: NonNegativeFloat = 3.0
+    mu: NonNegativeFloat = 1.0
     """The weight of the guidance. 0 gives the plain autoencoder."""
     kernel: Kernel = use("rbf")
     """How alike two subjects are in one side view."""
@@ -48,8 +48,9 @@ class Mvae(Encoder):
     paper does. If false, the embedding uses no labels and serves every target."""
     epochs: PositiveInt = 200
     """The most steps for each layer and for fine-tuning. A step uses every training subject."""
-    tolerance: PositiveFloat = 1e-3
-    """A layer has converged when its last five steps lowered the objective by less than this share each."""
+    tolerance: PositiveFloat = 5e-4
+    """A layer has converged when its last five steps lowered the objective, on average, by less than this share
+    of the error made by always giving the mean input."""
 
     def needs(self) -> Needs:
         return Needs(labels=bool(self.finetune), side_views="optional")

@@ -13,7 +13,8 @@ from brainbraid import State, Training, installed
 
 from .network import Network, inner_folds, labelled_groups
 
-CODE = 1.0
+HIDDEN_WEIGHT = 0.5
+"""The prior variance that all hidden layers together add to the output, relative to the input's."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,8 @@ def finetune(network: Network, train: Training, rng: np.random.Generator) -> Fin
     rows, folds, groups = train.labels.labelled, inner_folds(train, rng), labelled_groups(train)
     target = train.labels.take(rows)
     scores = slice(1, None) if target.task == "binary" else slice(None)
-    scales = [v**-0.5 * (CODE**0.5 if i else 1) for i, v in enumerate(network.variances)]
+    depths = len(network.matrices)
+    scales = np.sqrt(np.divide([1, *[HIDDEN_WEIGHT / depths] * depths], network.variances)).tolist()
     features = np.hstack([values[rows] * scale for values, scale in zip(network.inputs, scales, strict=True)])
 
     whole = installed().make("head", "ridge").fit(features, target, groups, train.seed)
@@ -44,7 +46,7 @@ def finetune(network: Network, train: Training, rng: np.random.Generator) -> Fin
     ends = np.cumsum([values.shape[1] for values in network.inputs])[:-1]
     *changes, output = (part * scale for part, scale in zip(np.split(weights, ends), scales, strict=True))
     matrices, reach = list(network.matrices), output
-    for depth in reversed(range(len(matrices))):
+    for depth in reversed(range(depths)):
         # How the output responds to this layer's units, for the average subject.
         reach = network.slopes(depth + 1, network.inputs[depth + 1]).mean(axis=0)[:, None] * reach
         matrices[depth] = matrices[depth] + changes[depth] @ np.linalg.pinv(reach, rtol=1e-3)

@@ -23,6 +23,8 @@ class Guidance:
     blocks: Sequence[tuple[np.ndarray, Array]] = ()
     mu: float = 0.0
     bounded: bool = False
+    variance: float = 1.0
+    """Summed over the layer's units, before it is guided."""
 
     @classmethod
     def of(
@@ -49,8 +51,8 @@ class Guidance:
                 blocks.append((rows, on_device(laplacian.astype(np.float32), device)))
         return cls(blocks, mu, bounded)
 
-    def term(self, hidden: Array, variance: float) -> tuple[float, Array, float]:
-        """The cost, its gradient, and its rough curvature per subject. `variance`: the layer's, unguided."""
+    def term(self, hidden: Array) -> tuple[float, Array, float]:
+        """The cost, its gradient, and its rough curvature."""
         pull = library(hidden).zeros_like(hidden)
         stiffness = 0.0
         for rows, laplacian in self.blocks:
@@ -59,7 +61,7 @@ class Guidance:
         trace = inner(hidden, pull)
         if not self.bounded:
             return self.mu * trace / 2, self.mu * pull, self.mu * stiffness
-        limit = SHARE * variance
+        limit = SHARE * self.variance
         growth = float(np.expm1(min(trace / limit, 30)))
         weight = self.mu * (1 + growth)
         return self.mu * limit * growth / 2, weight * pull, weight

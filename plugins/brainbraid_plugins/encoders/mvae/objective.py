@@ -10,9 +10,10 @@ from .guidance import Guidance
 from .lbfgs import Point
 from .span import Span
 
-DAMP = 0.0
 BLOCK = 512
 """Outputs decoded at a time, so that they stay in the cache."""
+DAMPING = 3
+"""Directions under this many times the mean variance are not whitened, or guidance would memorise through them."""
 
 
 @dataclass(frozen=True)
@@ -39,15 +40,10 @@ class Objective:
         device: str,
     ) -> None:
         self.units, self.penalties, self.guidance = units, penalties, guidance
-        # sigmoid(u) - x = (tanh(u / 2) - (2x - 1)) / 2, which takes fewer passes and rounds less near 1/2.
-        self.targets = [
-            on_device(2 * inputs[:, start : start + BLOCK] - 1, device)
-            for start in range(0, inputs.shape[1], BLOCK)
-        ]
-        self.coordinates = on_device(span.coordinates, device)
-        self.variances = on_device(span.variances, device)
-        self.output_slope = max(float(np.sqrt(np.square(span.mean * (1 - span.mean)).mean())), 0.01)
-        self.xp = library(self.coordinates)
+        self.inputs, self.coordinates = on_device(inputs, device), on_device(span.coordinates, device)
+        self.variances = on_device(span.variances + DAMPING * span.variances.mean(), device)
+        self.output_slope = output_slope(span)
+        self.xp = library(self.inputs)
 
     def split(self, flat: Array) -> tuple[Array, Array]:
         """The encoder and the decoder, as views."""
@@ -61,12 +57,11 @@ class Objective:
         mean = hidden.mean(axis=0)
         centred = hidden - mean
 
-        value, d_hidden = self._reconstruction(centred, decoder, d_decoder)
-        cost, pull, stiffness = self.guidance.term(centred, self.variance)
-        value += cost
-        d_hidden += pull
+        error, d_hidden = self._reconstruction(centred, decoder, d_decoder)
+        disagreement, pull, stiffness = self.guidance.term(centred)
         divergence, d_mean = self._sparsity(mean)
-        value += divergence
+        value = error + disagreement + divergence
+        d_hidden += pull
         d_hidden += d_mean / len(hidden) - d_hidden.mean(axis=0)
 
         slopes = hidden * (1 - hidden)
@@ -75,28 +70,30 @@ class Objective:
         for weights, d_weights in (encoder[:-1], d_encoder[:-1]), (decoder[:-1], d_decoder[:-1]):
             value += self.penalties.weight_decay / 2 * inner(weights, weights)
             d_weights += self.penalties.weight_decay * weights
-        return Point(
-            parameters, value, gradient, partial(self._precondition, centred, slopes, decoder[:-1], stiffness)
-        )
+        precondition = partial(self._precondition, centred, slopes, decoder[:-1], stiffness)
+        return Point(parameters, value, gradient, precondition)
 
+    @np.errstate(over="ignore")  # an infinite exponential gives the right sigmoid, 0
     def _reconstruction(self, centred: Array, decoder: Array, d_decoder: Array) -> tuple[float, Array]:
         """The error and its gradient in the activations. Writes the decoder's gradient in place."""
         xp, count = self.xp, len(centred)
-        halved = xp.hstack([centred, xp.ones_like(centred[:, :1])]) / 2
-        scaled = halved.T / (4 * count)
+        extended = xp.hstack([centred, xp.ones_like(centred[:, :1])])
+        negated, averaging = -extended, extended.T / count
         squares, d_hidden = 0.0, xp.zeros_like(centred)
-        for number, target in enumerate(self.targets):
-            block = slice(number * BLOCK, (number + 1) * BLOCK)
-            output = halved @ decoder[:, block]
-            xp.tanh(output, out=output)
-            error = output - target
+        for start in range(0, self.inputs.shape[1], BLOCK):
+            block = slice(start, start + BLOCK)
+            output = negated @ decoder[:, block]
+            xp.exp(output, out=output)
+            output += 1
+            xp.reciprocal(output, out=output)
+            error = output - self.inputs[:, block]
             squares += inner(error, error)
-            output *= output
+            error *= output
             output *= error
             error -= output
-            d_decoder[:, block] = scaled @ error
+            d_decoder[:, block] = averaging @ error
             d_hidden += error @ decoder[:-1, block].T
-        return squares / (8 * count), d_hidden / (8 * count)
+        return squares / (2 * count), d_hidden / count
 
     def _sparsity(self, mean: Array) -> tuple[float, Array]:
         rho, beta = self.penalties.sparsity, self.penalties.sparsity_weight
@@ -108,22 +105,27 @@ class Objective:
     def _precondition(
         self, centred: Array, slopes: Array, decoder: Array, stiffness: float, flat: Array
     ) -> Array:
-        """Divide by each layer's Gauss-Newton curvature, taken as a Kronecker product of two small factors."""
+        """Divide by each layer's Gauss-Newton curvature, taken as a Kronecker product of two factors."""
         xp, count, penalties = self.xp, len(centred), self.penalties
         result = xp.empty_like(flat)
         (d_encoder, d_decoder), (encoder_step, decoder_step) = self.split(flat), self.split(result)
-        slope = self.output_slope**2
+        gain = self.output_slope**2
 
-        values, axes = xp.linalg.eigh(centred.T @ centred * (slope / count))
+        values, axes = xp.linalg.eigh(centred.T @ centred * (gain / count))
         values = values.clip(0) + 1e-4 * values[-1] + penalties.weight_decay + 1e-12
-        decoder_step[:-1], decoder_step[-1] = (axes / values) @ axes.T @ d_decoder[:-1], d_decoder[-1] / slope
+        decoder_step[:-1], decoder_step[-1] = (axes / values) @ axes.T @ d_decoder[:-1], d_decoder[-1] / gain
 
         overlap = slopes.T @ slopes / count
-        units = overlap * (decoder @ decoder.T * slope) + xp.diag(overlap.diagonal() * stiffness)
+        units = overlap * (decoder @ decoder.T * gain) + xp.diag(overlap.diagonal() * stiffness)
         values, axes = xp.linalg.eigh(units)
         values = values.clip(0) + 1e-2 * values.mean() + 1e-12
-        curvature = (self.variances[:, None] + DAMP * self.variances.mean()) * values + penalties.weight_decay
+        curvature = self.variances[:, None] * values + penalties.weight_decay
         encoder_step[:-1] = (d_encoder[:-1] @ axes / curvature) @ axes.T
         sparsity = penalties.sparsity_weight * penalties.sparsity * (1 - penalties.sparsity)
         encoder_step[-1] = (d_encoder[-1] @ axes / (values + sparsity)) @ axes.T
         return result
+
+
+def output_slope(span: Span) -> float:
+    """The typical slope of the decoder's sigmoids, which work around the mean input."""
+    return max(float(np.sqrt(np.square(span.mean * (1 - span.mean)).mean())), 0.01)

@@ -28,14 +28,14 @@ class Span:
             axes = _row_space(centred)
         else:
             sketch = rng.standard_normal((max_rank, len(centred)), inputs.dtype) @ centred
-            basis = _row_space((centred @ _row_space(sketch)).T @ centred)
-            projected = centred @ basis
-            axes = basis @ _principal(projected.T @ projected)[1]
+            subjects = _row_space((centred @ _row_space(sketch)).T)
+            axes = _row_space(subjects.T @ centred)
         coordinates = centred @ axes
         return cls(mean, axes, coordinates, np.square(coordinates).mean(axis=0))
 
 
 def _row_space(rows: np.ndarray) -> np.ndarray:
+    """The right singular vectors, as columns."""
     squares, vectors = _principal(rows @ rows.T)
     return rows.T @ (vectors / np.sqrt(squares))
 
@@ -43,5 +43,5 @@ def _row_space(rows: np.ndarray) -> np.ndarray:
 def _principal(gram: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The eigenvalues that stand clear of rounding error, largest first, and their vectors."""
     values, vectors = eigh(gram, driver="evd", overwrite_a=True, check_finite=False)
-    keep = np.flatnonzero(values > 10 * np.finfo(gram.dtype).eps * values[-1])[::-1]
+    keep = np.flatnonzero(values > 100 * np.finfo(gram.dtype).eps * values[-1])[::-1]
     return values[keep], vectors[:, keep]
