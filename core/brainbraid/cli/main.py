@@ -6,9 +6,12 @@ import click
 
 from brainbraid.cli.experiments import check, demo, report, run
 from brainbraid.cli.init import init
+from brainbraid.cli.models import embed, fit, predict, reconstruct
 from brainbraid.cli.plugins import plugins
+from brainbraid.cli.schema import schema
 from brainbraid.errors import InputError, MethodError
 
+COMMANDS = [demo, init, check, run, report, fit, predict, embed, reconstruct, plugins, schema]
 BAD_INPUT, METHOD_FAILED, INTERRUPTED = 2, 1, 130
 
 
@@ -24,7 +27,7 @@ class _Commands(click.Group):
             ctx.exit(INTERRUPTED)
 
 
-@click.group(cls=_Commands, commands=[demo, init, check, run, report, plugins])
+@click.group(cls=_Commands, commands=COMMANDS)
 @click.version_option(package_name="brainbraid")
 def main() -> None:
     """Which method predicts from your connectomes, whether the result is real, and which connections carry it."""

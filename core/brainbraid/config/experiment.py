@@ -9,7 +9,7 @@ from brainbraid.cohort.spec import CohortSpec
 from brainbraid.components.base import Options
 from brainbraid.config.document import Document
 from brainbraid.config.evaluation import EvaluationSpec
-from brainbraid.config.methods import MethodSpec
+from brainbraid.config.methods import Entry
 from brainbraid.errors import InputError
 
 Source = str | Path | dict[str, Any]
@@ -19,7 +19,7 @@ Source = str | Path | dict[str, Any]
 class Protocol(Options):
     """What is run on a cohort."""
 
-    methods: Annotated[dict[str, MethodSpec], Field(min_length=1)] | None = None
+    methods: Annotated[dict[str, Entry], Field(min_length=1)] | None = None
     """By name. Omit it for the default line-up."""
     evaluation: EvaluationSpec = Field(default_factory=EvaluationSpec)
     """How methods are scored and compared."""

@@ -49,7 +49,20 @@ class EnsembleSpec(Searchable):
     ensemble: Annotated[list[Member], Field(min_length=1)]
     """Names of other methods, or methods written in place."""
     weights: Literal["equal", "learned"] = "equal"
-    """`learned` fits non-negative weights to inner out-of-fold predictions."""
+    """`learned` fits non-negative weights, drawn toward equal ones, to inner out-of-fold predictions."""
+
+
+class PresetSpec(Options):
+    """A method of the default line-up, built to suit this cohort."""
+
+    preset: str
+    """Its name in the line-up, such as `recommended`."""
+    views: Annotated[list[str], Field(min_length=1)] | None = None
+    """Its inputs, which may include tables. By default, every connectome view."""
+
+
+def _is_preset(given: Any) -> bool:
+    return isinstance(given, PresetSpec) or (isinstance(given, dict) and "preset" in given)
 
 
 def _shape(given: Any) -> str:
@@ -64,4 +77,8 @@ MethodSpec = Annotated[
 Member = Annotated[
     Annotated[str, Tag("<name>")] | Annotated[MethodSpec, Tag("<method>")],
     Discriminator(lambda given: "<name>" if isinstance(given, str) else "<method>"),
+]
+Entry = Annotated[
+    Annotated[PresetSpec, Tag("<preset>")] | Annotated[MethodSpec, Tag("<method>")],
+    Discriminator(lambda given: "<preset>" if _is_preset(given) else "<method>"),
 ]

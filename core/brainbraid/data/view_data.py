@@ -68,9 +68,11 @@ class ViewData:
 
     def take(self, rows: np.ndarray | slice) -> ViewData:
         """The same view for some of the subjects."""
+        values = self.values[rows]
+        values.flags.writeable &= self.values.flags.writeable
         return replace(
             self,
-            values=self.values[rows],
+            values=values,
             diagonal=None if self.diagonal is None else self.diagonal[rows],
             absent=None if self.absent is None else self.absent[rows],
             original=None if self.original is None else self.original.take(rows),

@@ -12,15 +12,14 @@ from brainbraid.config.defaults import default_name
 from brainbraid.config.document import Document
 from brainbraid.config.evaluation import EvaluationSpec
 from brainbraid.config.experiment import Protocol, Source, read_document, validate_cohort, validate_experiment
-from brainbraid.config.methods import PipelineSpec
 from brainbraid.errors import InputError, did_you_mean
 from brainbraid.evaluation.balance import undersampled
 from brainbraid.evaluation.controls import with_controls
 from brainbraid.evaluation.folds import Fold, given_folds, outside_folds, shuffled_folds
 from brainbraid.evaluation.outside import append_outside
-from brainbraid.fitting.expansion import Spec, expand
+from brainbraid.fitting.expansion import expand
+from brainbraid.fitting.lineup import spelt_out
 from brainbraid.fitting.methods import Row, views_of
-from brainbraid.registry.registry import installed
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,13 +62,6 @@ def plan_for(cohort: Cohort, methods: dict[str, Any] | None, evaluation: dict[st
     return _plan(cohort, protocol, document, {})
 
 
-def default_lineup(cohort: Cohort) -> dict[str, Spec]:
-    lineups = reversed(installed().hooks.brainbraid_lineup(cohort=cohort))
-    if not (methods := {name: method for lineup in lineups for name, method in lineup.items()}):
-        raise InputError("No installed plugin proposes a method for this cohort. List some.", ("methods",))
-    return Protocol.model_validate({"methods": methods}).methods or {}
-
-
 def _plan(cohort: Cohort, protocol: Protocol, document: Document, written: dict[str, Any]) -> Plan:
     evaluation = protocol.evaluation
     with document.errors():
@@ -77,8 +69,8 @@ def _plan(cohort: Cohort, protocol: Protocol, document: Document, written: dict[
             raise InputError(
                 "There is nothing to predict. Name a target under `targets`.", ("cohort", "targets")
             )
-        methods = protocol.methods or default_lineup(cohort)
     with document.errors("methods"):
+        methods = spelt_out(protocol.methods, cohort)
         rows = expand(methods, cohort)
     with document.errors("evaluation"):
         evaluation = _completed(evaluation, cohort, rows, document)
@@ -87,7 +79,7 @@ def _plan(cohort: Cohort, protocol: Protocol, document: Document, written: dict[
     side_views = [name for name, view in cohort.views.items() if name in guides or view.regions is None]
     summary = summarize(cohort)
     with document.errors("methods"):
-        _check_sizes(rows, max(len(fold.train) for fold in folds))
+        check_sizes(rows, max(len(fold.train) for fold in folds))
         if evaluation.controls:
             held_out = np.concatenate([fold.test for fold in folds])
             tables = [name for name, view in cohort.tables.items() if view.present[held_out].any()]
@@ -95,16 +87,8 @@ def _plan(cohort: Cohort, protocol: Protocol, document: Document, written: dict[
             if taken := {row.name for row in rows} & {row.name for row in controls}:
                 raise InputError("This name belongs to a control row. Choose another.", (min(taken),))
             rows += controls
-    spelt_out = {name: _spelt_out(spec, cohort) for name, spec in methods.items()}
-    written = written | Protocol(methods=spelt_out, evaluation=evaluation).model_dump(mode="json")
+    written = written | Protocol(methods=dict(methods), evaluation=evaluation).model_dump(mode="json")
     return Plan(cohort, rows, folds, evaluation, side_views, summary, written)
-
-
-def _spelt_out(spec: Spec, cohort: Cohort) -> Spec:
-    if isinstance(spec, PipelineSpec):
-        return spec.model_copy(update={"views": spec.views or list(cohort.connectomes)})
-    members = [member if isinstance(member, str) else _spelt_out(member, cohort) for member in spec.ensemble]
-    return spec.model_copy(update={"ensemble": members})
 
 
 def _completed(
@@ -144,7 +128,7 @@ def _divide(cohort: Cohort, evaluation: EvaluationSpec, rows: list[Row]) -> tupl
     return cohort, outside_folds(cohort, outside, repeats, seed)
 
 
-def _check_sizes(rows: list[Row], subjects: int) -> None:
+def check_sizes(rows: list[Row], subjects: int) -> None:
     for row in rows:
         for pipeline in row.method.pipelines():
             if subjects > (limit := pipeline.encoder.needs().max_subjects or subjects):

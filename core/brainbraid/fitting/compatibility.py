@@ -17,10 +17,10 @@ def pipeline_for(spec: PipelineSpec, cohort: Cohort, at: Keys) -> Pipeline:
     views = spec.views or list(cohort.connectomes)
     if not views:
         raise InputError("The cohort has no connectome view, so list the inputs under `views`.", at)
-    _check_names(views, list(cohort.views), (*at, "views"))
-    _check_names(spec.side_views, list(cohort.views), (*at, "side_views"))
+    check_view_names(views, list(cohort.views), (*at, "views"))
+    check_view_names(spec.side_views, list(cohort.views), (*at, "side_views"))
     chains = spec.transforms if isinstance(spec.transforms, dict) else dict.fromkeys(views, spec.transforms)
-    _check_names(list(chains), list(cohort.views), (*at, "transforms"))
+    check_view_names(list(chains), list(cohort.views), (*at, "transforms"))
     if unused := [name for name in chains if name not in views]:
         raise InputError(f"'{unused[0]}' is not among this method's `views`.", (*at, "transforms", unused[0]))
     inputs = {name: chains.get(name, []) for name in views}
@@ -40,7 +40,7 @@ def pipeline_for(spec: PipelineSpec, cohort: Cohort, at: Keys) -> Pipeline:
     return Pipeline(inputs, spec.side_views, spec.encoder, spec.head)
 
 
-def _check_names(names: Sequence[str], valid: Sequence[str], at: Keys) -> None:
+def check_view_names(names: Sequence[str], valid: Sequence[str], at: Keys) -> None:
     for number, name in enumerate(names):
         if name not in valid:
             raise InputError(f"The cohort has no view '{name}'. {did_you_mean(name, valid)}", at)

@@ -22,6 +22,7 @@ from brainbraid.evaluation.metrics import selection_score, visit_weights
 from brainbraid.fitting.methods import Blend, Method, Pipeline, Tuned
 from brainbraid.fitting.predictors import FittedBlend, FittedPipeline, Predictor, blended
 from brainbraid.fitting.split import Encoded, Prepared, Split
+from brainbraid.fitting.stacking import stacking_weights
 
 
 @dataclass(frozen=True, eq=False)
@@ -169,10 +170,7 @@ def _fit_blend(
 
 
 def _learned_weights(blend: Blend, split: Split, labellings: Sequence[Labelling]) -> list[np.ndarray]:
-    """Non-negative least squares on inner out-of-fold predictions, scaled to sum to one."""
-    from scipy.optimize import nnls
-
-    count, held, folds = len(blend.members), [], []
+    held, folds = [], []
     for _, rows, outcomes_of in _inner_splits(split, labellings):
         held.append(rows)
         folds.append([outcomes_of(member) for member in blend.members.values()])
@@ -182,11 +180,7 @@ def _learned_weights(blend: Blend, split: Split, labellings: Sequence[Labelling]
         scores = np.concatenate(
             [np.stack([member[number].scores for member in fold], axis=-1) for fold in folds]
         )
-        scores, wanted = scores[truth.labelled], truth.columns()[truth.labelled]
-        found = nnls(
-            (scores - scores.mean(axis=0)).reshape(-1, count), (wanted - wanted.mean(axis=0)).ravel()
-        )[0]
-        weights.append(found / found.sum() if found.sum() > 0 else np.full(count, 1 / count))
+        weights.append(stacking_weights(scores[truth.labelled], truth.columns()[truth.labelled]))
     return weights
 
 
@@ -199,6 +193,8 @@ def _inner_splits(
     folds = assign_folds(strata, labelled, split.cohort.groups[split.train], split.inner_folds, split.seed)
     for fold in np.unique(folds[labelled]):
         train, test = np.flatnonzero(folds != fold), np.flatnonzero((folds == fold) & labelled)
+        if not labelled[train].any():
+            raise MethodError("Inner cross-validation needs at least two groups of training subjects.")
         inner = split.within(train, test)
         cut = [replace(one, target=one.target.take(train), scores_only=True) for one in labellings]
         yield inner, test, lambda method, inner=inner, cut=cut: fit(method, inner, cut)  # type: ignore[misc]

@@ -6,7 +6,7 @@ from time import perf_counter
 from typing import Any, TypeVar
 
 T = TypeVar("T")
-MOST_BYTES = 1 << 30
+MOST_BYTES = 3 << 29
 
 
 @dataclass
@@ -18,7 +18,7 @@ class _Kept:
 
 
 class Memo:
-    """Least recently used entries go first once 1 GB is held. The newest always stays."""
+    """Least recently used entries go first once 1.5 GB is held. The newest always stays."""
 
     def __init__(self) -> None:
         self._kept: dict[str, _Kept] = {}

@@ -26,30 +26,36 @@ class Preparation:
     """The transformed training mean, which stands in for a subject who lacks the view."""
 
     @classmethod
-    def fit(
-        cls, transforms: list[Transform], view: ViewData, confounds: Confounds
-    ) -> tuple[Preparation, ViewData]:
-        """The fitted steps, and the training subjects after them."""
-        if not (present := view.present).any():
+    def filling(cls, train: ViewData) -> Preparation:
+        """Only the filling of gaps. `then` adds transforms to it."""
+        if not train.present.any():
             raise MethodError("No training subject has one of this method's views. Remove that view.")
-        having = slice(None) if present.all() else present
         columns = None
-        if any(view.categories):
-            numeric = np.array([category is None for category in view.categories])
-            columns = np.flatnonzero(numeric | (view.values > 0).any(axis=0))
-        means = _column_means(view.values)
-        view = filled = _filled(view, means, columns)
-        states = []
-        for transform in transforms:
-            states.append(transform.fit(view.take(having), confounds.take(having)))
-            view = _transformed(transform, states[-1], view, confounds, filled)
-        centre = None if not transforms or view.kind == "binary" else _column_means(view.values[having])
-        return cls(transforms, columns, means, states, centre), _with_centre(view, centre)
+        if any(train.categories):
+            numeric = np.array([category is None for category in train.categories])
+            columns = np.flatnonzero(numeric | (train.values > 0).any(axis=0))
+        return cls([], columns, _column_means(train.values), [], None)
+
+    def then(
+        self, transform: Transform, train: ViewData, confounds: Confounds
+    ) -> tuple[Preparation, ViewData]:
+        """With one more step. `train` has been through the steps so far, and is returned after the new one."""
+        having = slice(None) if train.present.all() else train.present
+        state = transform.fit(train.take(having), confounds.take(having))
+        train = _transformed(transform, state, train, confounds)
+        centre = None if train.kind == "binary" else _column_means(train.values[having])
+        steps = replace(
+            self, transforms=[*self.transforms, transform], states=[*self.states, state], centre=centre
+        )
+        return steps, _with_centre(train, centre)
 
     def apply(self, view: ViewData, confounds: Confounds) -> ViewData:
-        view = filled = _filled(view, self.means, self.columns)
-        for transform, state in zip(self.transforms, self.states, strict=True):
-            view = _transformed(transform, state, view, confounds, filled)
+        return self.finish(_filled(view, self.means, self.columns), confounds, 0)
+
+    def finish(self, view: ViewData, confounds: Confounds, done: int) -> ViewData:
+        """The remaining steps, for a view that has been through the first `done` transforms."""
+        for transform, state in zip(self.transforms[done:], self.states[done:], strict=True):
+            view = _transformed(transform, state, view, confounds)
         return _with_centre(view, self.centre)
 
 
@@ -82,13 +88,11 @@ def _filled(view: ViewData, means: np.ndarray, columns: np.ndarray | None) -> Vi
     return _read_only(view)
 
 
-def _transformed(
-    transform: Transform, state: State, view: ViewData, confounds: Confounds, original: ViewData
-) -> ViewData:
+def _transformed(transform: Transform, state: State, view: ViewData, confounds: Confounds) -> ViewData:
     result = transform.apply(state, view, confounds)
     if not np.isfinite(result.values).all():
         raise MethodError(f"The transform '{transform.name}' gave values that are not finite.")
-    return _read_only(replace(result, original=original, absent=original.absent))
+    return _read_only(replace(result, original=view.untransformed, absent=view.absent))
 
 
 def _with_centre(view: ViewData, centre: np.ndarray | None) -> ViewData:

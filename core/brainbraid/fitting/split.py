@@ -7,6 +7,7 @@ subjects are handed over as bare input views. That is how the evaluation rules h
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from brainbraid.cohort.cohort import Cohort
 from brainbraid.components.base import State
 from brainbraid.components.transform import Transform
 from brainbraid.data.journal import Journal
-from brainbraid.data.subjects import Subjects, Training
+from brainbraid.data.subjects import Confounds, Subjects, Training
 from brainbraid.data.target import Target
 from brainbraid.data.view_data import ViewData
 from brainbraid.evaluation.folds import labelled_rows
@@ -43,17 +44,18 @@ class Encoded:
 class Split:
     cohort: Cohort
     train: np.ndarray
-    """Row numbers, unlabelled subjects included."""
+    """Row numbers in rising order, unlabelled subjects included."""
     test: np.ndarray
     """Empty when a model is fitted to be saved."""
     seed: int = 0
     device: str = "cpu"
     inner_folds: int = 3
     memo: Memo = field(default_factory=Memo)
+    outer: Split | None = None
 
     def within(self, train: np.ndarray, test: np.ndarray) -> Split:
         """An inner split, from positions among this split's training rows."""
-        return replace(self, train=self.train[train], test=self.train[test], memo=Memo())
+        return replace(self, train=self.train[train], test=self.train[test], memo=Memo(), outer=self)
 
     def prepare(self, pipeline: Pipeline) -> dict[str, Prepared]:
         return {name: self._prepared(name, transforms) for name, transforms in pipeline.inputs.items()}
@@ -97,16 +99,38 @@ class Split:
         return Encoded(state, train, test, training.journal)
 
     def _prepared(self, name: str, transforms: list[Transform]) -> Prepared:
-        def compute() -> Prepared:
-            view, confounds = self.cohort.views[name], self.cohort.confounds
-            steps, train = Preparation.fit(transforms, view.take(self.train), confounds.take(self.train))
-            if not len(self.test):
-                return Prepared(steps, train, train.take(self.test))
-            return Prepared(steps, train, steps.apply(view.take(self.test), confounds.take(self.test)))
+        """Built on the same chain without its last transform, so chains that start alike share that start."""
+        if self.outer and not any(transform.requires() for transform in transforms):
+            # Inner folds lie wholly inside the outer training fold, so its label-free steps can serve them.
+            # Confound removal is refitted: fitted on the validation subjects too, it biases their scores.
+            whole = self.outer._prepared(name, transforms)
+            rows = (np.searchsorted(self.outer.train, some) for some in (self.train, self.test))
+            compute = partial(_cut, whole, *rows)
+        elif transforms:
+            compute = partial(self._extended, self._prepared(name, transforms[:-1]), transforms[-1])
+        else:
+            compute = partial(self._filled, name)
+        return self.memo.get(canonical(name, transforms), compute, _size)
 
-        copies = 2 if transforms else 1
-        return self.memo.get(
-            canonical(name, transforms),
-            compute,
-            lambda p: copies * (p.train.values.nbytes + p.test.values.nbytes),
-        )
+    def _filled(self, name: str) -> Prepared:
+        train, test = (self.cohort.views[name].take(rows) for rows in (self.train, self.test))
+        steps = Preparation.filling(train)
+        return Prepared(steps, steps.apply(train, Confounds()), steps.apply(test, Confounds()))
+
+    def _extended(self, before: Prepared, transform: Transform) -> Prepared:
+        confounds, done = self.cohort.confounds, len(before.steps.transforms)
+        steps, train = before.steps.then(transform, before.train, confounds.take(self.train))
+        if not len(self.test):
+            return Prepared(steps, train, train.take(self.test))
+        return Prepared(steps, train, steps.finish(before.test, confounds.take(self.test), done))
+
+
+def _cut(whole: Prepared, train: np.ndarray, test: np.ndarray) -> Prepared:
+    return Prepared(whole.steps, whole.train.take(train), whole.train.take(test))
+
+
+def _size(prepared: Prepared) -> int:
+    """Twice, for the untransformed values that a transformed view keeps alive."""
+    return (2 if prepared.steps.transforms else 1) * (
+        prepared.train.values.nbytes + prepared.test.values.nbytes
+    )

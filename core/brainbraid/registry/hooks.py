@@ -24,8 +24,11 @@ class Hooks:
         raise NotImplementedError
 
     @hookspec
-    def brainbraid_lineup(self, cohort: Cohort) -> dict[str, Any]:
-        """Methods to run when an experiment lists none, written as in the YAML `methods` block."""
+    def brainbraid_lineup(self, cohort: Cohort, inputs: list[str]) -> dict[str, Any]:
+        """Methods to run when an experiment lists none, written as in the YAML `methods` block.
+
+        Only the views named in `inputs` may be their inputs. Each can also be asked for as a `preset`.
+        """
         raise NotImplementedError
 
     @hookspec(firstresult=True)

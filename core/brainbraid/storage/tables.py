@@ -13,10 +13,10 @@ def text_columns(table: pd.DataFrame) -> list[str]:
     return [name for name in table if not pd.api.types.is_numeric_dtype(table[name])]
 
 
-def csv_bytes(table: pd.DataFrame) -> bytes:
+def csv_bytes(table: pd.DataFrame, separator: str = ",") -> bytes:
     safe = table.assign(**{name: _replaced(table[name], RISKY, "'") for name in text_columns(table)})
     header = list(_replaced(pd.Series(table.columns), RISKY, "'"))
-    return safe.to_csv(index=False, header=header, lineterminator="\n").encode()
+    return safe.to_csv(sep=separator, index=False, header=header, lineterminator="\n").encode()
 
 
 def read_csv(path: Path, text: Collection[str]) -> pd.DataFrame:

@@ -4,6 +4,8 @@ from typing import Any
 
 from brainbraid import Cohort, hookimpl
 
+from .methods import lineup
+
 
 @hookimpl
 def brainbraid_defaults() -> dict[str, Any]:
@@ -11,11 +13,5 @@ def brainbraid_defaults() -> dict[str, Any]:
 
 
 @hookimpl
-def brainbraid_lineup(cohort: Cohort) -> dict[str, Any]:
-    tables = list(cohort.tables)
-    return {
-        "linear": {},
-        "mvae": {"encoder": "mvae", "side_views": tables},
-        "gmsv": {"encoder": "gmsv", "side_views": tables},
-        "vgae": {"encoder": "vgae"},
-    }
+def brainbraid_lineup(cohort: Cohort, inputs: list[str]) -> dict[str, Any]:
+    return lineup(cohort, inputs)

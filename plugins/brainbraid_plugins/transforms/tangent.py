@@ -24,8 +24,8 @@ class Tangent(Transform):
 
     shrinkage: Annotated[float, Field(gt=0, lt=1)] = 0.3
     """How far each matrix is moved toward the identity (scaled to its mean variance) to make it invertible."""
-    reference: Literal["arithmetic", "log_euclidean"] = "log_euclidean"
-    """Which mean of the training matrices is M."""
+    reference: Literal["arithmetic", "log_euclidean"] = "arithmetic"
+    """Which mean of the training matrices is M. The two predict alike, and `log_euclidean` takes twice as long."""
 
     def fit(self, train: ViewData, confounds: Confounds) -> State:
         if self.reference == "arithmetic":

@@ -1,0 +1,63 @@
+"""The default line-up. It looks only at the kinds of views and targets, never at values of a target."""
+
+from typing import Any
+
+import numpy as np
+
+from brainbraid import Cohort, ViewData, installed
+
+Chain = list[Any]
+
+
+def lineup(cohort: Cohort, inputs: list[str]) -> dict[str, Any]:
+    usual = {name: _representations(cohort.views[name])[0] for name in inputs}
+    methods = {"linear": {"views": inputs, "transforms": usual}, "recommended": _recommended(cohort, inputs)}
+    connectomes = [name for name in inputs if name in cohort.connectomes]
+    on_connectomes = {"views": connectomes, "transforms": {name: usual[name] for name in connectomes}}
+    tables = [name for name in cohort.tables if name not in inputs]
+    if connectomes and tables:
+        methods |= _if_suited("mvae", cohort, on_connectomes | {"side_views": tables})
+        methods |= _if_suited("gmsv", cohort, {"views": connectomes, "side_views": tables})
+    if len(connectomes) > 1:
+        methods |= _if_suited("vgae", cohort, on_connectomes)
+    return methods
+
+
+def _recommended(cohort: Cohort, inputs: list[str]) -> dict[str, Any]:
+    """A linear model on each of two versions of every view, fused late with learned weights.
+
+    With several sites, the second version has the site means removed. Neither version is always better: a
+    site is a nuisance for most targets, and information when sites recruit different people.
+    """
+    site = cohort.confounds.site
+    members = []
+    for name in inputs:
+        versions = _representations(cohort.views[name])
+        if site is not None and len(set(site)) > 1:
+            versions = [versions[0], [*versions[0], {"use": "deconfound", "remove": ["site"]}]]
+        members += [{"views": [name], "transforms": chain} for chain in versions]
+    return members[0] if len(members) == 1 else {"ensemble": members, "weights": "learned"}
+
+
+def _representations(view: ViewData) -> list[Chain]:
+    """The usual transforms for this kind of view, then a second opinion."""
+    if view.kind in ("correlation", "fisher_z", "covariance"):
+        return [["tangent"], [{"use": "tangent", "shrinkage": 0.05}]]
+    if view.kind == "counts" or (view.kind == "weights" and _is_long_tailed(view)):
+        return [["log1p"], []]
+    return [[], ["standardize"]] if view.kind == "weights" else [[]]
+
+
+def _is_long_tailed(view: ViewData) -> bool:
+    """Such as weighted streamline counts, which are not whole numbers."""
+    return bool(np.nanmin(view.values) >= 0 and np.nanmax(view.values) > 100)
+
+
+def _if_suited(encoder: str, cohort: Cohort, method: dict[str, Any]) -> dict[str, Any]:
+    if encoder not in installed().of_kind("encoder"):
+        return {}
+    needs = installed().make("encoder", encoder).needs()
+    targets = [name for name, target in cohort.targets.items() if target.task in needs.tasks]
+    if not targets or len(cohort) > (needs.max_subjects or len(cohort)):
+        return {}
+    return {encoder: method | {"encoder": encoder, "targets": targets}}
