@@ -9,7 +9,7 @@ from scipy.special import log_softmax
 from brainbraid import State, Training
 
 from .arrays import inner
-from .network import Network, inner_folds
+from .network import Network, validation_folds
 
 RATE = 0.25
 """The step, as a share of the largest stable one. Small steps let early stopping choose finely."""
@@ -19,20 +19,22 @@ Parameters = list[np.ndarray]
 """The weights of every layer from the first to the output, then the output's bias."""
 
 
-def backpropagate(network: Network, train: Training, epochs: int, rng: np.random.Generator) -> list[State]:
+def backpropagate(network: Network, train: Training, epochs: int) -> list[State]:
     """One copy of the network for each inner fold trains in step with the one kept, and says when to stop."""
-    rows, folds = train.labels.labelled, inner_folds(train, rng)
+    rows, folds = train.labels.labelled, validation_folds(train)
     inputs, truth = network.inputs[0][rows], train.labels.columns()[rows]
     if not train.labels.classes:
         truth = (truth - truth.mean()) / (truth.std() or 1)
     truth = truth.astype(np.float32)
     model = Supervised(network, logistic=bool(train.labels.classes))
-    runs = [model.descend(inputs[~fold], truth[~fold]) for fold in folds]
+    runs = [model.descend(inputs[kept], truth[kept]) for kept, _ in folds]
     lowest, best_epoch = np.inf, 0
     for epoch, (whole, *copies) in enumerate(
         islice(zip(model.descend(inputs, truth), *runs, strict=True), epochs), 1
     ):
-        losses = [model.loss(c, inputs[fold], truth[fold])[0] for c, fold in zip(copies, folds, strict=True)]
+        losses = [
+            model.loss(c, inputs[held], truth[held])[0] for c, (_, held) in zip(copies, folds, strict=True)
+        ]
         loss = float(np.mean(losses))
         train.journal.curve(epoch, "fine-tuning", loss=loss)
         if loss < lowest:
@@ -43,7 +45,7 @@ def backpropagate(network: Network, train: Training, epochs: int, rng: np.random
 
 
 class Supervised:
-    """The network under an output layer: softmax with cross-entropy, or linear with half the squared error."""
+    """The network under an output layer: softmax with cross-entropy, or linear with squared error."""
 
     def __init__(self, network: Network, logistic: bool) -> None:
         self.network, self.logistic = network, logistic

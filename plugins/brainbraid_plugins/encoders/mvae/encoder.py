@@ -25,7 +25,7 @@ class Mvae(Encoder):
     )
 
     hidden: Annotated[tuple[PositiveInt, ...], Field(min_length=1)] = (100,)
-    """The width of each layer. Layers are pre-trained one at a time, each guided; the last is the embedding."""
+    """The width of each layer. Layers are pre-trained one at a time, and each is guided."""
     mu: NonNegativeFloat = 1.0
     """The weight of the guidance. 0 gives the plain autoencoder."""
     kernel: Kernel = use("rbf")
@@ -33,8 +33,8 @@ class Mvae(Encoder):
     fusion: SimilarityFusion = use("product")
     """How the side views' similarities become one."""
     guidance: Literal["bounded", "raw"] = "bounded"
-    """`bounded` also pushes unlike subjects apart, and levels off, so that one `mu` suits any cohort. `raw` is
-    the paper's sum over pairs, which grows with the square of the cohort and needs a far smaller `mu`."""
+    """`bounded` also pushes unlike subjects apart, and levels off, so that one `mu` suits any cohort. `raw`
+    is the paper's sum over pairs, which grows with the square of the cohort and needs a far smaller `mu`."""
     sparsity: Annotated[float, Field(ge=0.001, le=0.999)] = 0.3
     """The mean activation that each unit is drawn to (the paper's rho)."""
     sparsity_weight: NonNegativeFloat = 0.1
@@ -42,15 +42,16 @@ class Mvae(Encoder):
     weight_decay: NonNegativeFloat = 3e-6
     """The penalty on squared weights in pre-training (the paper's lambda)."""
     rescale: bool = True
-    """Centre each view on 1/2 and give all views the same small variance. If false, values must lie in [0, 1]."""
+    """Centre each view on 1/2 and give all the same small variance. If false, values must lie in [0, 1]."""
     finetune: bool | Literal["backprop"] = True
     """Adjust every layer to the labels afterwards: `true` in one damped Gauss-Newton step, `backprop` as the
-    paper does. If false, the embedding uses no labels and serves every target."""
+    paper does. With `true` the embedding starts with the network's output scores; otherwise it is the last
+    layer. With `false` it uses no labels and serves every target."""
     epochs: PositiveInt = 200
-    """The most steps for each layer and for fine-tuning. A step uses every training subject."""
+    """The most steps for each layer and for `backprop`. A step uses every training subject."""
     tolerance: PositiveFloat = 5e-4
-    """A layer has converged when its last five steps lowered the objective, on average, by less than this share
-    of the error made by always giving the mean input."""
+    """A layer has converged when its last five steps lowered the objective, on average, by less than this
+    share of the error made by always giving the mean input."""
 
     def needs(self) -> Needs:
         return Needs(labels=bool(self.finetune), side_views="optional")
@@ -75,12 +76,12 @@ class Mvae(Encoder):
         if self.finetune == "backprop":
             from .backprop import backpropagate
 
-            state["finetuned"] = backpropagate(Network(spans[0], layers), train, self.epochs, rng)
+            state["finetuned"] = backpropagate(Network(spans[0], layers), train, self.epochs)
         elif self.finetune:
             from .finetuning import finetune
             from .readout import fit_readout
 
-            tuned = finetune(Network(spans[0], layers), train, rng)
+            tuned = finetune(Network(spans[0], layers), train)
             state["finetuned"] = tuned.layers
             state["readout"] = fit_readout(tuned, inputs, _encode(tuned.layers, inputs), train.labels, rng)
         return state

@@ -11,7 +11,7 @@ import numpy as np
 
 from brainbraid import State, Training, installed
 
-from .network import Network, inner_folds, labelled_groups
+from .network import Network, labelled_groups, validation_folds
 
 HIDDEN_WEIGHT = 0.5
 """The prior variance that all hidden layers together add to the output, relative to the input's."""
@@ -26,8 +26,8 @@ class Finetuned:
     """The labelled subjects' scores, centred, from steps taken without their labels."""
 
 
-def finetune(network: Network, train: Training, rng: np.random.Generator) -> Finetuned:
-    rows, folds, groups = train.labels.labelled, inner_folds(train, rng), labelled_groups(train)
+def finetune(network: Network, train: Training) -> Finetuned:
+    rows, folds, groups = train.labels.labelled, validation_folds(train), labelled_groups(train)
     target = train.labels.take(rows)
     scores = slice(1, None) if target.task == "binary" else slice(None)
     depths = len(network.matrices)
@@ -39,9 +39,9 @@ def finetune(network: Network, train: Training, rng: np.random.Generator) -> Fin
     ridge = installed().make("head", "ridge", penalty=float(whole["penalty"]))
     weights = whole["weights"][:, scores].astype(np.float32)
     out_of_fold = np.empty((len(features), weights.shape[1]), np.float32)
-    for fold in folds:
-        part = ridge.fit(features[~fold], target.take(~fold), groups[~fold], train.seed)
-        out_of_fold[fold] = (features[fold] - whole["mean"]) @ part["weights"][:, scores]
+    for kept, held in folds:
+        part = ridge.fit(features[kept], target.take(kept), groups[kept], train.seed)
+        out_of_fold[held] = (features[held] - whole["mean"]) @ part["weights"][:, scores]
 
     ends = np.cumsum([values.shape[1] for values in network.inputs])[:-1]
     *changes, output = (part * scale for part, scale in zip(np.split(weights, ends), scales, strict=True))
@@ -51,4 +51,8 @@ def finetune(network: Network, train: Training, rng: np.random.Generator) -> Fin
         reach = network.slopes(depth + 1, network.inputs[depth + 1]).mean(axis=0)[:, None] * reach
         matrices[depth] = matrices[depth] + changes[depth] @ np.linalg.pinv(reach, rtol=1e-3)
         reach = matrices[depth] @ reach
+    # Narrow layers bend a little under the step, which shrinks the scores. The output layer makes that up.
+    reached = network.forward(matrices, network.inputs[0][rows])[-1] @ output
+    reached, wanted = reached - reached.mean(axis=0), (features - whole["mean"]) @ weights
+    output *= (reached * wanted).sum(axis=0) / (np.square(reached).sum(axis=0) + 1e-30)
     return Finetuned(network.layers(matrices), output, out_of_fold)

@@ -36,6 +36,7 @@ class Guidance:
         bounded: bool,
         rng: np.random.Generator,
         device: str = "cpu",
+        dtype: type = np.float32,
         max_block: int = MAX_BLOCK,
     ) -> Guidance:
         """Past `max_block` subjects, pairs are taken within random blocks, so that cost grows linearly."""
@@ -48,8 +49,8 @@ class Guidance:
                 similarity = similarity * (count - 1) / (len(rows) - 1)
             laplacian = np.diag(similarity.sum(axis=1)) - similarity
             if laplacian.any():
-                blocks.append((rows, on_device(laplacian.astype(np.float32), device)))
-        return cls(blocks, mu, bounded)
+                blocks.append((rows, on_device(laplacian.astype(dtype), device)))
+        return cls(blocks, mu, bounded) if blocks else cls()
 
     def term(self, hidden: Array) -> tuple[float, Array, float]:
         """The cost, its gradient, and its rough curvature."""

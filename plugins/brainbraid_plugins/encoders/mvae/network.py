@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from brainbraid import MethodError, State, Training
+from brainbraid import MethodError, State, Training, inner_folds
 
 from .arrays import sigmoid
 from .span import Span
@@ -51,14 +51,12 @@ def labelled_groups(train: Training) -> np.ndarray:
     return (np.arange(len(train)) if train.groups is None else train.groups)[train.labels.labelled]
 
 
-def inner_folds(train: Training, rng: np.random.Generator) -> list[np.ndarray]:
-    """Masks over the labelled subjects. Whole groups are dealt out in label order, which stratifies them."""
-    _, group, sizes = np.unique(labelled_groups(train), return_inverse=True, return_counts=True)
-    if len(sizes) < 3:
+def validation_folds(train: Training) -> list[tuple[np.ndarray, np.ndarray]]:
+    """The rows to fit and to hold out, counted among the labelled subjects."""
+    groups = labelled_groups(train)
+    if len(np.unique(groups)) < 3:
         raise MethodError(
             "Fine-tuning MVAE needs labelled training subjects from at least three groups. "
             "Add some, or set `finetune: false`."
         )
-    labels = np.bincount(group, train.labels.values[train.labels.labelled]) / sizes
-    folds = (np.argsort(np.lexsort((rng.random(len(sizes)), labels))) % FOLDS)[group]
-    return [folds == fold for fold in np.unique(folds)]
+    return inner_folds(train.labels.take(train.labels.labelled), groups, FOLDS, train.seed)

@@ -13,7 +13,7 @@ from .span import Span
 BLOCK = 512
 """Outputs decoded at a time, so that they stay in the cache."""
 DAMPING = 3
-"""Directions under this many times the mean variance are not whitened, or guidance would memorise through them."""
+"""Directions under this many mean variances are not whitened, or guidance would memorise through them."""
 
 
 @dataclass(frozen=True)

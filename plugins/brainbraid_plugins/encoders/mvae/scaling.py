@@ -5,10 +5,11 @@ import numpy as np
 from brainbraid import MethodError, State, Subjects
 
 MAX_SPREAD = 0.1
+"""The largest typical standard deviation of a column, which keeps a narrow view inside (0, 1)."""
 
 
 def fit_scaling(train: Subjects, automatic: bool) -> State:
-    """Each view gets an equal share of a total variance of 1, so that the penalties mean the same on any data."""
+    """Views share a total variance of 1 equally, so that the penalties mean the same on any data."""
     centres, factors = [], []
     for name, view in train.views.items():
         low, high = view.values.min(axis=0), view.values.max(axis=0)

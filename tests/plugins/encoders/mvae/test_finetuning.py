@@ -1,0 +1,146 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from brainbraid import MethodError, Subjects, Target, Training, installed, simulate
+from brainbraid_plugins.encoders.mvae import Mvae
+from brainbraid_plugins.encoders.mvae.backprop import Supervised
+from brainbraid_plugins.encoders.mvae.finetuning import HIDDEN_WEIGHT, finetune
+from brainbraid_plugins.encoders.mvae.network import Network
+from brainbraid_plugins.encoders.mvae.scaling import scale
+from brainbraid_plugins.encoders.mvae.span import Span
+
+COHORT = simulate(300, 20, noise=(1,), seed=3).cohort
+VIEW, ROWS = COHORT.views["view1"], slice(100)
+NEW = Subjects({"view": VIEW.take(slice(100, None))})
+SEVERITY = COHORT.targets["severity"].values[ROWS]
+TARGETS = {
+    "binary": COHORT.targets["diagnosis"].take(ROWS),
+    "multiclass": Target(np.digitize(SEVERITY, [-0.7, 0.7]).astype(float), ("low", "middle", "high")),
+    "regression": Target(SEVERITY),
+}
+
+
+def training(target, **extra):
+    return Training({"view": VIEW.take(ROWS)}, target=target, **extra)
+
+
+def pretrained(train, hidden):
+    state = Mvae(hidden=hidden, finetune=False).fit(train)
+    span = Span.of(scale(state["scaling"], train), np.random.default_rng(0))
+    return Network(span, state["layers"]), (scale(state["scaling"], NEW) - span.mean) @ span.axes
+
+
+@pytest.mark.parametrize("hidden", [[60], [60, 30, 20]])
+@pytest.mark.parametrize("task", TARGETS)
+def test_the_tuned_network_computes_the_ridge_step_on_new_subjects(task, hidden):
+    train = training(TARGETS[task])
+    network, new = pretrained(train, hidden)
+    tuned = finetune(network, train)
+
+    shares = [1, *[HIDDEN_WEIGHT / len(hidden)] * len(hidden)]
+    scales = [np.sqrt(share / x.var(axis=0).sum()) for share, x in zip(shares, network.inputs, strict=True)]
+    old, fresh = (
+        np.hstack([x * s for x, s in zip(inputs, scales, strict=True)]).astype(float)
+        for inputs in (network.inputs, network.forward(network.matrices, new))
+    )
+    penalty = train.journal.measures[-1]["value"] * np.square(old).sum()
+    wanted = fresh @ np.linalg.solve(
+        old.T @ old + penalty * np.eye(old.shape[1]), old.T @ train.target.columns()
+    )
+
+    values = new @ network.span.axes.T + network.span.mean
+    for layer, before in zip(tuned.layers, network.layers(network.matrices), strict=True):
+        assert np.abs(layer["weights"] - before["weights"]).max() > 1e-3
+        values = 1 / (1 + np.exp(-values @ layer["weights"] - layer["bias"]))
+    scores = (values @ tuned.output)[:, -1]
+    assert np.corrcoef(scores, wanted[:, -1])[0, 1] > 0.98
+    assert scores.std() == pytest.approx(wanted[:, -1].std(), rel=0.1)
+
+
+@pytest.mark.parametrize("task", TARGETS)
+def test_backpropagation_matches_autograd(task):
+    network, _ = pretrained(training(None), [8, 5])
+    truth, rng = TARGETS[task].columns(), np.random.default_rng(0)
+    parameters = [*network.matrices, rng.standard_normal((5, truth.shape[1])), rng.random(truth.shape[1])]
+    loss, gradient, _ = Supervised(network, task != "regression").gradient(
+        parameters, network.inputs[0], truth
+    )
+
+    leaves = [torch.tensor(p, dtype=torch.float64, requires_grad=True) for p in parameters]
+    values = torch.tensor(network.inputs[0], dtype=torch.float64)
+    for matrix, bias, mean in zip(leaves, network.biases, network.means[1:], strict=False):
+        values = torch.sigmoid(values @ matrix + torch.tensor(bias)) - torch.tensor(mean)
+    scores, truth = values @ leaves[-2] + leaves[-1], torch.tensor(truth)
+    plain = (
+        (scores - truth).square().mean() / 2
+        if task == "regression"
+        else torch.nn.functional.cross_entropy(scores, truth)
+    )
+    plain.backward()
+    assert loss == pytest.approx(plain.item(), rel=1e-5)
+    for ours, leaf in zip(gradient, leaves, strict=True):
+        np.testing.assert_allclose(ours, leaf.grad, atol=1e-6)
+
+
+def test_backpropagation_changes_every_layer_and_stops_by_itself():
+    train = training(TARGETS["binary"])
+    state = Mvae(hidden=[30, 10], finetune="backprop").fit(train)
+    curve = [row["loss"] for row in train.journal.history if row["view"] == "fine-tuning"]
+    assert min(curve) < 0.9 * curve[0] and len(curve) < 100
+    for tuned, before in zip(state["finetuned"], state["layers"], strict=True):
+        assert np.abs(tuned["weights"] - before["weights"]).max() > 1e-3
+
+
+def head_outputs(train, state, encoder):
+    ridge = installed().make("head", "ridge")
+    head = ridge.fit(encoder.embed(state, train), train.target, np.arange(len(train)), 0)
+    return ridge.predict(head, encoder.embed(state, NEW))[:, -1]
+
+
+def test_the_head_is_not_overconfident_about_random_labels():
+    encoder, honest, naive = Mvae(), [], []
+    for seed in range(6):
+        train = training(TARGETS["binary"].take(np.random.default_rng(seed).permutation(100)), seed=seed)
+        state = encoder.fit(train)
+        honest.append(head_outputs(train, state, encoder).std())
+        state["readout"]["marks"] += 1  # no training subject is recognised any more
+        naive.append(head_outputs(train, state, encoder).std())
+    assert np.mean(honest) < 0.08 < 0.16 < np.mean(naive)
+
+
+def test_the_head_keeps_the_networks_ranking_even_without_signal():
+    encoder = Mvae()
+    for seed in range(6):
+        train = training(Target(np.random.default_rng(seed).standard_normal(100)), seed=seed)
+        state = encoder.fit(train)
+        assert np.corrcoef(head_outputs(train, state, encoder), encoder.embed(state, NEW)[:, 0])[0, 1] > 0.999
+
+
+def test_a_training_subject_is_recognised_through_rounding_error_and_no_one_else_is():
+    encoder, train = Mvae(), training(TARGETS["binary"])
+    state = encoder.fit(train)
+    nudged = Subjects({"view": replace(VIEW, values=np.nextafter(VIEW.values, np.float32(1)))})
+    scores = encoder.embed(state, nudged)[:, 0]
+    np.testing.assert_allclose(scores[:100], state["readout"]["scores"][:, 0], rtol=1e-6)
+    state["readout"]["marks"] += 1
+    np.testing.assert_array_equal(scores[100:], encoder.embed(state, nudged)[100:, 0])
+
+
+def test_copies_in_one_group_do_not_vouch_for_each_other():
+    rng, twice = np.random.default_rng(0), np.repeat(np.arange(100), 2)
+    view = VIEW.take(twice)
+    view = replace(view, values=view.values + 0.01 * rng.standard_normal(view.values.shape, np.float32))
+    target = Target(rng.standard_normal(100)[twice])
+    agreement = []
+    for groups in (twice, None):
+        train = Training({"view": view}, target=target, groups=groups)
+        agreement.append(np.corrcoef(Mvae().embed(Mvae().fit(train), train)[:, 0], target.values)[0, 1])
+    assert agreement[0] < 0.3 < 0.6 < agreement[1]
+
+
+def test_too_few_groups_are_refused_with_a_remedy():
+    with pytest.raises(MethodError, match="finetune: false"):
+        Mvae(hidden=[4]).fit(training(TARGETS["binary"], groups=np.arange(100) % 2))
