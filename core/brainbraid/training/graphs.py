@@ -21,5 +21,5 @@ def normalised(graph: np.ndarray) -> np.ndarray:
 
 
 def propagate(graph: Tensor, features: Tensor) -> Tensor:
-    """Mix regions x subjects x channels along the graph. In this layout a whole batch is one matrix product."""
-    return (graph @ features.flatten(1)).view(features.shape)
+    """Mix subjects x regions x channels along one graph, without the copies that `graph @ features` may make."""
+    return graph.expand(len(features), -1, -1).bmm(features)

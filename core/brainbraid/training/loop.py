@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,9 @@ from brainbraid.data.subjects import Training
 from brainbraid.errors import MethodError
 from brainbraid.training.adam import Adam
 from brainbraid.training.tensors import seeded
+
+
+TURN_EXPONENT = 2
 
 
 class ViewModel(nn.Module, ABC):
@@ -61,7 +65,7 @@ def train_views(
     with seeded(train.seed):
         for epoch in range(1, epochs + 1):
             trainer.epoch = epoch
-            batches = torch.randperm(len(train)).to(train.device).tensor_split(-(-len(train) // batch_size))
+            batches = torch.randperm(len(train)).to(train.device).tensor_split(ceil(len(train) / batch_size))
             totals = np.zeros((2, progress.views))
             for number, rows in enumerate(batches):
                 trainer.spend(model.batch(rows), measure_joint=number == len(batches) // 2)
@@ -70,6 +74,11 @@ def train_views(
             for name, loss, relative, flow, turns in columns:
                 train.journal.curve(epoch, name, loss=loss, relative_loss=relative, flow=flow, turns=turns)
     return progress
+
+
+def default_epochs(subjects: int, batch_size: int, batches: int = 120, fewest: int = 5) -> int:
+    """Enough epochs for `batches` updates, so that one default suits cohorts of any size."""
+    return max(ceil(batches / ceil(subjects / batch_size)), fewest)
 
 
 def require_finite(loss: float, epoch: int, view: str = "") -> float:
@@ -113,9 +122,7 @@ class _Trainer:
                 idle = [view for view in self.views if view not in served]
                 seen = np.hstack([before, self._probe(idle, codes, fused, batch, pulls)])
                 progress.observe(*seen[:, np.argsort(served + idle)])
-            if others := [pull for view, pull in pulls.items() if view not in served]:
-                losses.append((torch.stack(others).sum(0) * fused).sum())
-            norms = self._descend(torch.stack(losses).sum(), served)
+            norms = self._descend(self._objective(served, losses, fused, pulls), served)
             turns += len(served)
             if joint and not measure_joint:
                 # No code is needed again, so measuring the decrease would cost a forward pass of its own.
@@ -155,6 +162,17 @@ class _Trainer:
             if pulls is not None:
                 (pulls[view],) = torch.autograd.grad(loss, fused, materialize_grads=True)
         return numbers
+
+    def _objective(
+        self, served: list[int], losses: list[Tensor], fused: Tensor, pulls: dict[int, Tensor]
+    ) -> Tensor:
+        turns = (self.progress.turns + 1.0) ** TURN_EXPONENT
+        weights = turns / turns.mean()
+        terms = [weights[view] * loss for view, loss in zip(served, losses, strict=True)]
+        if idle := [view for view in pulls if view not in served]:
+            stacked = torch.stack([pulls[view] for view in idle]).flatten(1)
+            terms.append(stacked.new_tensor(weights[idle]) @ stacked @ fused.flatten())
+        return torch.stack(terms).sum()
 
     def _descend(self, loss: Tensor, served: list[int]) -> list[float] | None:
         loss.backward()

@@ -43,7 +43,7 @@ class LaggingFirst(Scheduler):
 
     patience: Annotated[float, Field(ge=1)] = 3
     """A view that has waited this many times the number of views, in steps, is served next."""
-    smoothing: Annotated[float, Field(ge=0, lt=1)] = 0.5
+    smoothing: Annotated[float, Field(ge=0, lt=1)] = 0.9
     """The weight of the past in each view's running relative loss, per step."""
 
     def schedule(self, progress: Progress) -> Iterator[Sequence[int]]:

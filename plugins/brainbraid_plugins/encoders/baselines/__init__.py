@@ -2,7 +2,11 @@
 
 from brainbraid import Component, hookimpl
 
+from .dmgcn import Dmgcn
+from .mvnmf import Mvnmf
+from .mvsc import Mvsc
+
 
 @hookimpl
 def brainbraid_components() -> list[type[Component]]:
-    return []
+    return [Mvnmf, Mvsc, Dmgcn]

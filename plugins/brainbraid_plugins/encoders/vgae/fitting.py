@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import asdict
-from math import ceil
 from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
 
 from brainbraid import MethodError, State, Training, ViewData
-from brainbraid.training import mean_graph, seeded, train_views, weights
+from brainbraid.training import default_epochs, mean_graph, seeded, train_views, weights
 
 from .coding import Coding
 from .measures import record_measures
@@ -20,9 +19,6 @@ from .start import start_at_principal_components
 
 if TYPE_CHECKING:
     from .encoder import Vgae
-
-DEFAULT_BATCHES = 120
-FEWEST_EPOCHS = 5
 
 
 def fit(options: Vgae, train: Training) -> State:
@@ -38,12 +34,11 @@ def fit(options: Vgae, train: Training) -> State:
         if options.readout == "residual":
             start_at_principal_components(network, coded, options.dim, options.beta)
     objective = Objective(options, network, coded, present)
-    batches = ceil(len(train) / options.batch_size)
     train_views(
         objective,
         train,
         options.scheduler,
-        epochs=options.epochs or max(ceil(DEFAULT_BATCHES / batches), FEWEST_EPOCHS),
+        epochs=options.epochs or default_epochs(len(train), options.batch_size),
         batch_size=options.batch_size,
         learning_rate=options.learning_rate,
     )

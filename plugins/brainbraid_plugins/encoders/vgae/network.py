@@ -13,12 +13,13 @@ from torch import Tensor, nn
 from brainbraid.training import normalised, propagate, tensor
 
 from .coding import square
+from .convolutions import Convolutions
 from .decoders import GaussianDecoder, InnerProductDecoder
 
 if TYPE_CHECKING:
     from .encoder import Vgae
 
-FINE_TUNING = 0.1
+FINE_TUNING = 0.2
 """How fast an encoder that starts near its optimum moves, relative to a decoder that starts at zero."""
 
 
@@ -54,23 +55,20 @@ class GraphEncoder(nn.Module):
             self.shortcut = nn.Parameter(torch.zeros(dim, entries))
 
     def node_features(self, coded: Tensor) -> Tensor:
-        """Regions x subjects x regions, already propagated for the first convolution, which no weight affects."""
-        return propagate(self.graph, square(coded, len(self.graph)).transpose(0, 1))
+        """Subjects x regions x regions: each region's row, already propagated for the first convolution."""
+        return propagate(self.graph, square(coded, len(self.graph)))
 
     def forward(self, coded: Tensor, node_features: Tensor) -> Tensor:
-        hidden = node_features
-        for depth, layer in enumerate(self.shared):
-            hidden = propagate(self.graph, hidden) if depth else hidden
-            hidden = layer(hidden.flatten(0, 1)).relu_().view(*hidden.shape[:2], -1)
-        # A convolution followed by the mean over regions is a weighted mean followed by the layer's weights.
-        pooled = (self.graph.mean(0) @ hidden.flatten(1)).view(hidden.shape[1:])
+        layers = [part for layer in self.shared for part in layer.parameters()]
+        regions, pooled = Convolutions.apply(self.graph, node_features, self.mean.weight, *layers)
+        # The last convolutions are linear, so their propagation folds into what reads them: the mean over
+        # regions becomes a weighted mean, and `readout` stands for the graph times a projection.
         if self.readout is None:
-            mean = self.mean(pooled)
+            mean = self.mean.bias + self.graph.mean(0) @ regions
         else:
-            regions = propagate(self.graph, hidden @ self.mean.weight.T).transpose(0, 1) + self.mean.bias
-            mean = self.readout_gain * (regions.flatten(1) @ self.readout)
+            mean = self.mean.bias.add(regions.flatten(1) @ self.readout, alpha=self.readout_gain)
         if self.shortcut is not None:
-            mean = mean.addmm(coded, self.shortcut.T, alpha=self.shortcut_gain)
+            mean = mean.add(coded @ self.shortcut.T, alpha=self.shortcut_gain)
         return torch.cat([mean, self.log_variance(pooled)], dim=1)
 
 

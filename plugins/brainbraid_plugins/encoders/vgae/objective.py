@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from .encoder import Vgae
 
 CACHE_BYTES = 2**29
-CHUNK = 64
 
 
 @dataclass(frozen=True)
@@ -40,14 +39,14 @@ class Objective(ViewModel):
             [view.decoder.baselines(*data) for view, *data in zip(self.views, coded, present, strict=True)]
         )
         fits = sum(2 * entries.nbytes for entries in coded) <= CACHE_BYTES
-        self.cached = [self._all_node_features(view) for view in range(len(coded))] if fits else None
+        self.cached = self._node_features(coded) if fits else None
 
     def batch(self, rows: Tensor) -> Batch:
         coded = [entries.index_select(0, rows) for entries in self.coded]
         if self.cached:
-            features = [cached.index_select(1, rows) for cached in self.cached]
+            features = [cached.index_select(0, rows) for cached in self.cached]
         else:
-            features = [view.encoder.node_features(c) for view, c in zip(self.views, coded, strict=True)]
+            features = self._node_features(coded)
         noise = torch.randn(len(coded), len(rows), self.options.dim).to(rows.device)
         present, baselines = self.present[:, rows], self.baselines[:, rows].sum(1)
         return Batch(
@@ -68,6 +67,5 @@ class Objective(ViewModel):
         penalty = (self.options.beta / 2 * divergence).addcmul(gap, gap, value=self.options.consistency)
         return (reconstruction + (penalty * seen.present).sum()) / len(code), squared / seen.baseline
 
-    def _all_node_features(self, view: int) -> Tensor:
-        encoder = self.views[view].encoder
-        return torch.cat([encoder.node_features(chunk) for chunk in self.coded[view].split(CHUNK)], dim=1)
+    def _node_features(self, coded: list[Tensor]) -> list[Tensor]:
+        return [view.encoder.node_features(entries) for view, entries in zip(self.views, coded, strict=True)]

@@ -27,7 +27,7 @@ def start_at_principal_components(network: Network, coded: Sequence[Tensor], dim
         encoder = branch.encoder
         assert encoder.shortcut is not None and encoder.readout is not None
         encoder.shortcut[:found] = coefficients.T @ entries / encoder.shortcut_gain
-        for unused in (encoder.readout, encoder.log_variance.weight, encoder.log_variance.bias):
+        for unused in (encoder.readout, encoder.mean.bias, *encoder.log_variance.parameters()):
             unused.zero_()
         encoder.log_variance.bias[:found] = posterior.log()
 
