@@ -20,7 +20,7 @@ from brainbraid.report.blocks import (
     Text,
 )
 from brainbraid.report.building import Figures, write_report
-from brainbraid.report.drawing import COLOURS, new_figure, styled
+from brainbraid.report.drawing import COLOURS, new_figure, report_plot
 
 __all__ = [
     "COLOURS",
@@ -40,6 +40,6 @@ __all__ = [
     "Table",
     "Text",
     "new_figure",
-    "styled",
+    "report_plot",
     "write_report",
 ]

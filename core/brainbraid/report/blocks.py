@@ -104,7 +104,10 @@ class Plot(Block):
 
 @dataclass(frozen=True)
 class File(Block):
-    """Saved in `figures/` and not shown. A DataFrame is written as CSV in which text stays text."""
+    """Saved in `figures/` and not shown. A DataFrame is written as CSV in which text stays text.
+
+    For a simulated cohort the name gets the prefix `simulated-`.
+    """
 
     name: str
     content: pd.DataFrame | bytes

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from brainbraid.errors import did_you_mean
 from brainbraid.registry.registry import installed
 from brainbraid.report.blocks import Block, Callout, Details, File, Plot, Row, Section
-from brainbraid.report.drawing import styled
+from brainbraid.report.drawing import drawn, styled
 from brainbraid.report.files import FileNames, save
 
 if TYPE_CHECKING:
@@ -35,6 +35,7 @@ class Figures(Mapping[str, "Figure"]):
     """The report's plots as matplotlib figures, under the names of their SVG files. Drawn on each access."""
 
     def __init__(self, results: Results) -> None:
+        self._results = results
         self._plots = {
             plot.name.removesuffix(".svg"): plot for _, blocks in _built(results) for plot in _plots(blocks)
         }
@@ -42,8 +43,10 @@ class Figures(Mapping[str, "Figure"]):
     def __getitem__(self, name: str) -> Figure:
         if name not in self._plots:
             raise KeyError(f"The report has no figure '{name}'. {did_you_mean(name, self._plots)}")
-        with styled():
-            return self._plots[name].draw()
+        return drawn(self._results, self._plots[name].draw)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._plots
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._plots)
@@ -58,12 +61,12 @@ class Figures(Mapping[str, "Figure"]):
 def _built(results: Results) -> Iterator[tuple[str, list[Block]]]:
     """Each section's title and blocks. A section that raises keeps what it gave until then."""
     sections, problems = _registered()
-    names = FileNames()
+    names, prefix = FileNames(), "simulated-" if results.cohort["simulated"] else ""
     for section in sections:
         blocks: list[Block] = []
         try:
             for block in section.build(results):
-                blocks.append(_settled(block, names))
+                blocks.append(_settled(block, names, prefix))
         except Exception as error:
             blocks.append(_apology(f"The section '{section.title}'", error))
         if blocks:
@@ -87,15 +90,15 @@ def _registered() -> tuple[list[Section], list[Block]]:
     return sections, problems
 
 
-def _settled(block: Block, names: FileNames) -> Block:
+def _settled(block: Block, names: FileNames, prefix: str) -> Block:
     """The block with its final file name, and with nested generators run."""
     match block:
         case Details() | Row():
-            return replace(block, blocks=[_settled(inner, names) for inner in block.blocks])
+            return replace(block, blocks=[_settled(inner, names, prefix) for inner in block.blocks])
         case Plot():
             return replace(block, name=names.claim(f"{block.name}.svg"))
         case File():
-            return replace(block, name=names.claim(block.name))
+            return replace(block, name=names.claim(prefix + block.name))
         case Block():
             return block
     raise TypeError(f"A section gives blocks such as Text, Table and Plot, not a {type(block).__name__}.")

@@ -11,6 +11,7 @@ import pandas as pd
 from brainbraid.report.blocks import Interval, Shaded
 
 NUMERIC = re.compile(r"[<+\-\u2212]? ?\d[\d.,e+\-]*( ?%| s| (of|to) \S+)?|")
+LONG_WORD = re.compile(r"\S{18}")
 BLUE, ORANGE = "0,114,178", "213,94,0"
 
 
@@ -26,6 +27,7 @@ class Cell:
 class Column:
     title: str
     kind: str
+    """Its CSS classes. Only a `long` column may break within a word."""
     cells: list[Cell]
 
 
@@ -39,7 +41,10 @@ def _column(title: str, values: list[Any]) -> Column:
         start, end = np.nanmin(points), np.nanmax(points)
         return Column(title, "interval", [_drawn(value, start, end - start or 1.0) for value in values])
     cells = [_cell(value) for value in values]
-    return Column(title, "number" if all(NUMERIC.fullmatch(cell.text) for cell in cells) else "text", cells)
+    kind = "number" if all(NUMERIC.fullmatch(cell.text) for cell in cells) else "text"
+    if any(LONG_WORD.search(text) for text in (title, *(cell.text for cell in cells))):
+        kind += " long"
+    return Column(title, kind, cells)
 
 
 def _points(interval: Interval) -> np.ndarray:

@@ -10,12 +10,11 @@ from markupsafe import Markup
 
 from brainbraid.report.blocks import Block, Details, File, Plot, Row, Table
 from brainbraid.report.cells import columns_of
-from brainbraid.report.drawing import svg_bytes
+from brainbraid.report.drawing import drawn, svg_bytes
 from brainbraid.results.results import Results
 from brainbraid.storage.tables import csv_bytes
 
 PIXELS_PER_INCH = 96
-SIMULATED = "Simulated data"
 
 
 class Page:
@@ -69,10 +68,8 @@ class Page:
         return getattr(self._macros, type(block).__name__)(block)
 
     def _plot(self, plot: Plot) -> Markup:
-        figure = plot.draw()
+        figure = drawn(self._results, plot.draw)
         width, height = figure.get_size_inches()
-        if self._results.cohort["simulated"]:  # an SVG file travels without the page's banner
-            figure.text(1 - 0.03 / width, 0.03 / height, SIMULATED, ha="right", size=6, color="#6b7480")
         self.files[plot.name] = svg_bytes(figure)
         if not plot.shown:
             return Markup()

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+CODES = ("true", "false", "positive", "negative")
 METRICS = {"auc": "AUC", "r": "r", "f1": "F1", "mse": "MSE", "mae": "MAE", "r2": "R\u00b2"}
 
 
@@ -15,6 +16,15 @@ def number(value: float, signed: bool = False, digits: int = 3) -> str:
     if np.isnan(value):
         return ""
     return format(value, f"{'+' * signed}z.{digits}f").replace("-", "\u2212")
+
+
+def scored(metric: str, value: float) -> str:
+    return f"{metric_name(metric)}{' =' if metric == 'r' else ''} {number(value) or 'undefined'}"
+
+
+def class_name(target: str, label: str) -> str:
+    """A code such as `1` or `yes` means nothing without its target."""
+    return label if sum(map(str.isalpha, label)) > 3 and label.lower() not in CODES else f"{target} = {label}"
 
 
 def span(low: float, high: float) -> str:

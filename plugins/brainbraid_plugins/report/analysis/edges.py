@@ -5,6 +5,7 @@ import pandas as pd
 
 from brainbraid import Results
 
+from ..wording import class_name
 from .rows import chosen, chosen_target, fold_count, ranked, where
 
 TOP = 20
@@ -16,8 +17,8 @@ def ranked_edges(results: Results, method: str | None = None, target: str | None
     """A method's edges, view by view, most important first. The view of the best patterns comes first.
 
     In a fold and view, the k-th pattern gives each of its edges `weight / (k x its largest weight)`, and the
-    sums are scaled to a largest magnitude of 1. `importance` is the signed mean of that over folds, so an edge
-    that changes direction cancels. `folds` counts the folds in which the edge recurs in that direction.
+    sums are scaled to a largest magnitude of 1. `importance` is their signed mean over folds, so an edge that
+    changes direction cancels. `folds` counts the folds in which the edge recurs in that direction.
     """
     target = chosen_target(results, target)
     rows = where(results.patterns, target=target)
@@ -57,7 +58,7 @@ def directions(results: Results, target: str) -> tuple[str, str]:
     classes = results.provenance["targets"][target]["classes"]
     if not classes:
         return f"rises with {target}", f"falls with {target}"
-    group = classes[-1] if classes[-1][:1].isalpha() and len(classes[-1]) > 3 else f"{target} = {classes[-1]}"
+    group = class_name(target, classes[-1])
     return f"stronger in {group}", f"weaker in {group}"
 
 

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import PathPatch
 
 from brainbraid import InputError, Regions, Results
-from brainbraid.report import COLOURS, new_figure, styled
+from brainbraid.report import COLOURS, new_figure, report_plot
 
 from ..analysis.brainnet import strengths
 from ..analysis.edges import TOP, directions, ranked_edges
@@ -31,7 +31,7 @@ PROJECTIONS = {
 """The coordinates that each shows, and its scale and place in the picture."""
 
 
-@styled()
+@report_plot
 def glass_brain(
     results: Results,
     method: str | None = None,
@@ -39,11 +39,11 @@ def glass_brain(
     view: str | None = None,
     count: int = TOP,
 ) -> Figure:
-    """The first `count` edges of `ranked_edges` from above, the side and behind. The first ten are numbered."""
+    """The first `count` edges of `ranked_edges` from above, the side and behind, ten of them numbered."""
     return draw_glass_brain(*_top_edges(results, method, target, view, count))
 
 
-@styled()
+@report_plot
 def circle(
     results: Results,
     method: str | None = None,
@@ -58,7 +58,7 @@ def circle(
 def draw_glass_brain(edges: pd.DataFrame, atlas: Regions, title: str, meanings: tuple[str, str]) -> Figure:
     if atlas.coordinates is None or not fits(atlas.coordinates):
         raise InputError("A glass brain needs the regions' MNI coordinates in millimetres. Use `circle`.")
-    figure, axes = _canvas(title, meanings, (-78, 200), (-103, 101))
+    figure, axes = _canvas(title, meanings, (-78, 200), (-106, 101))
     ends, sizes = edges[["index_a", "index_b"]].to_numpy(int), strengths(edges, atlas)
     used = sizes > 0
     for projection, (columns, scale, place) in PROJECTIONS.items():
@@ -70,7 +70,7 @@ def draw_glass_brain(edges: pd.DataFrame, atlas: Regions, title: str, meanings: 
         _add_edges(axes, points[ends], edges, scale)
         axes.scatter(*points[used].T, scale * (6 + 30 * sizes[used] / sizes.max()), INK, lw=0, zorder=3)
         if projection == "top":
-            _number(axes, points[ends][:NUMBERED])
+            _number(axes, points[ends])
     for x, y, text in ((-64, 72, "L"), (64, 72, "R"), (88, -22, "L"), (186, -22, "R"), (186, 90, "front")):
         axes.text(x, y, text, ha="center", va="center", color="#566070", size=8)
     return figure
@@ -78,8 +78,8 @@ def draw_glass_brain(edges: pd.DataFrame, atlas: Regions, title: str, meanings: 
 
 def draw_circle(edges: pd.DataFrame, atlas: Regions, title: str, meanings: tuple[str, str]) -> Figure:
     regions, ends = np.unique(edges[["index_a", "index_b"]].to_numpy(int), return_inverse=True)
-    names = [shortened(atlas.names[region], 20) for region in regions]
-    reach = 1 / (1 - 0.05 - 0.029 * max(map(len, names)))  # the names take the rest of the radius
+    names = [shortened(atlas.names[region], 22) for region in regions]
+    reach = 1 / (1 - 0.05 - 0.027 * max(map(len, names)))  # the names take the rest of the radius
     figure, axes = _canvas(title, meanings, (-reach, reach), (-reach, reach))
     angles = np.pi / 2 - 2 * np.pi * (np.arange(len(regions)) + 0.5) / len(regions)
     points = np.column_stack([np.cos(angles), np.sin(angles)])
@@ -135,12 +135,15 @@ def _add_edges(axes: Axes, lines: np.ndarray, edges: pd.DataFrame, scale: float)
 
 
 def _number(axes: Axes, lines: np.ndarray) -> None:
-    """Each edge's rank, at the point along it that is clearest of other numbers, or nowhere if none is."""
+    """Each edge's rank, where along it other edges are farthest, and nowhere if it would cover a number."""
+    along = lines[:, :1] + np.linspace(0, 1, 41)[:, None] * (lines[:, 1:] - lines[:, :1])
     taken = np.array([[np.inf, np.inf]])
-    for rank, (start, end) in enumerate(lines, 1):
-        spots = start + np.array([0.5, 0.4, 0.6, 0.3, 0.7, 0.2, 0.8, 0.1, 0.9])[:, None] * (end - start)
-        room = np.abs(spots[:, None] - taken).max(axis=2).min(axis=1)
-        if (room > 9).any():
-            taken = np.vstack([taken, spot := spots[np.argmax(room > 9)]])
+    for edge, spots in enumerate(along[:NUMBERED, 8:-8]):
+        others = np.vstack([taken, *np.delete(along, edge, axis=0), *lines[edge]])
+        clearance = np.linalg.norm(spots[:, None] - others, axis=2).min(axis=1)
+        free = np.abs(spots[:, None] - taken).max(axis=2).min(axis=1) > 9
+        if free.any():
+            x, y = spots[free][clearance[free].argmax()]
+            taken = np.vstack([taken, (x, y)])
             disc = {"boxstyle": "circle,pad=0.15", "fc": "white", "ec": "#7d8794", "lw": 0.5}
-            axes.text(*spot, str(rank), ha="center", va="center", size=6.5, bbox=disc, zorder=4)
+            axes.text(x, y, str(edge + 1), ha="center", va="center", size=6.5, bbox=disc, zorder=4)

@@ -7,15 +7,16 @@ from matplotlib import colormaps
 from matplotlib.figure import Figure
 
 from brainbraid import Results
-from brainbraid.report import styled
+from brainbraid.report import report_plot
 
 from ..analysis.rows import chosen, chosen_target, ranked, targets, where
+from ..wording import class_name
 from .panel import GREY, MOST_SERIES, MOST_VECTOR_POINTS, dot_size, dots, panel
 
 BANDS = 4
 
 
-@styled()
+@report_plot
 def embedding_map(
     results: Results,
     method: str | None = None,
@@ -42,8 +43,10 @@ def embedding_map(
     if not (known := values.isin(list(styles))).all():
         rest = "other sites" if by_site else "unlabelled" if (values[~known] == "").all() else "others"
         values, styles = values.where(known, rest), styles | {rest: dots(0) | {"color": GREY, "marker": "X"}}
+    classes = [] if by_site else targets(results)[target]["classes"]
+    legend = {class_name(target, name) if name in classes else name: style for name, style in styles.items()}
     title = f"{method}, by {'site' if by_site else target}"
-    figure, axes = panel(title, "First component", "Second component", styles)
+    figure, axes = panel(title, "First component", "Second component", legend)
     size, many = dot_size(len(points)), len(points) > MOST_VECTOR_POINTS
     x, y, solid = points["x"].to_numpy(), points["y"].to_numpy(), points["held_out"].to_numpy(bool)
     for part, alpha in ((~solid, 0.25), (solid, 0.95)):

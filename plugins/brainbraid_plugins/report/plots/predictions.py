@@ -4,15 +4,15 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from brainbraid import InputError, Results
-from brainbraid.report import styled
+from brainbraid.report import report_plot
 
 from ..analysis.held_out import FALSE_POSITIVE_RATES, held_out, mean_roc
 from ..analysis.rows import MOST_FEATURED, board, chosen, chosen_target, featured, targets, where
-from ..wording import number
+from ..wording import number, scored
 from .panel import GREY, MOST_VECTOR_POINTS, dot_size, dots, line, panel
 
 
-@styled()
+@report_plot
 def roc_curves(results: Results, methods: list[str] | None = None, target: str | None = None) -> Figure:
     """ROC curves averaged over folds and, with more than two classes, over each class against the rest."""
     target = chosen_target(results, target)
@@ -21,7 +21,9 @@ def roc_curves(results: Results, methods: list[str] | None = None, target: str |
     scores = board(results, target, controls=True)["mean"]
     methods = methods or featured(results, list(board(results, target).index), MOST_FEATURED)
     methods = [chosen(method, list(scores.index), "method") for method in methods]
-    styles = {f"{method}  {number(scores[method])}": line(n) for n, method in enumerate(methods)}
+    styles = {
+        f"{method} ({number(scores[method]) or 'undefined'})": line(n) for n, method in enumerate(methods)
+    }
     figure, axes = panel(f"ROC: {target}", "False positive rate", "True positive rate", styles, height=3.2)
     axes.plot([0, 1], [0, 1], color=GREY, linewidth=0.8)
     rows = held_out(results, target, methods)
@@ -32,7 +34,7 @@ def roc_curves(results: Results, methods: list[str] | None = None, target: str |
     return figure
 
 
-@styled()
+@report_plot
 def predicted_against_true(results: Results, method: str | None = None, target: str | None = None) -> Figure:
     """A continuous target's held-out predictions in the first repeat."""
     target = chosen_target(results, target)
@@ -41,7 +43,7 @@ def predicted_against_true(results: Results, method: str | None = None, target: 
     scores = board(results, target, controls=method is not None)["mean"]
     method = chosen(method, list(scores.index), "method")
     rows = where(held_out(results, target, [method]), repeat=0)
-    title = f"{method}  r = {number(scores[method]) or 'undefined'}"
+    title = f"{method}, {scored('r', scores[method])}"
     figure, axes = panel(title, f"True {target}", f"Predicted {target}", height=3.2)
     ends = [rows["truth"].min(), rows["truth"].max()]
     axes.plot(ends, ends, color=GREY, linewidth=0.8)

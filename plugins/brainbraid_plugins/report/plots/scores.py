@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from brainbraid import InputError, Results
-from brainbraid.report import COLOURS, new_figure, styled
+from brainbraid.report import COLOURS, new_figure, report_plot
 
 from ..analysis.rows import CHANCE, baseline, board, chosen, chosen_target, targets, where
 from ..analysis.sweeps import numeric_option, settings, sweeps
@@ -16,7 +16,7 @@ MOST_ROWS = 100
 MOST_TICKS = 6
 
 
-@styled()
+@report_plot
 def leaderboard(results: Results, target: str | None = None) -> Figure:
     """Each row's score and 95% interval, with the controls in grey."""
     target = chosen_target(results, target)
@@ -24,7 +24,7 @@ def leaderboard(results: Results, target: str | None = None) -> Figure:
     return _forest(rows, target, f"{metric_name(metric)}, with 95% interval", CHANCE[metric])
 
 
-@styled()
+@report_plot
 def differences(results: Results, target: str | None = None) -> Figure:
     """Each method's paired difference from the baseline."""
     target = chosen_target(results, target)
@@ -34,7 +34,7 @@ def differences(results: Results, target: str | None = None) -> Figure:
     return _forest(gaps, target, f"{metric} minus that of {shortened(baseline(results), 24)}", 0.0)
 
 
-@styled()
+@report_plot
 def sweep(results: Results, method: str | None = None, target: str | None = None) -> Figure:
     """A method's score along the numeric option that it varies, one line for each setting of the others."""
     target = chosen_target(results, target)

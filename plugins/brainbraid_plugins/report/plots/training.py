@@ -6,12 +6,12 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from brainbraid import Results
-from brainbraid.report import styled
+from brainbraid.report import report_plot
 
 from ..analysis.rows import chosen, chosen_target, first_fold, ranked, where
 from .panel import GREY, MOST_SERIES, line, panel
 
-LOSSES = {"relative_loss": "Error relative to the mean's", "loss": "Loss"}
+LOSSES = {"relative_loss": "Relative reconstruction error", "loss": "Loss"}
 
 
 def history(results: Results, target: str, having: str = "epoch") -> pd.DataFrame:
@@ -20,19 +20,22 @@ def history(results: Results, target: str, having: str = "epoch") -> pd.DataFram
     return rows.dropna(subset=having) if having in rows else rows.iloc[:0]
 
 
-@styled()
+@report_plot
 def training_curves(results: Results, method: str | None = None, target: str | None = None) -> Figure:
     """Each view's or stage's loss. Views that train together get a band of one standard deviation."""
     method, rows = _first_fit(results, method, target, "loss")
     column, losses = _losses(rows)
-    figure, axes = _lines(losses, f"{method}: training", LOSSES[column])
-    if _filled(rows, "turns") and losses.shape[1] > 1:
+    label, together, start = LOSSES[column], _filled(rows, "turns"), losses.bfill().iloc[0]
+    if not together and len(start) > 1 and (start > 0).all():  # each stage has a loss and a scale of its own
+        losses, label = losses / start, "Loss relative to its start"
+    figure, axes = _lines(losses, f"{method}: training", label)
+    if together and len(start) > 1:
         mean, spread = losses.mean(axis=1), losses.std(axis=1, ddof=0)
         axes.fill_between(losses.index, mean - spread, mean + spread, color=GREY, alpha=0.2, linewidth=0)
     return figure
 
 
-@styled()
+@report_plot
 def scheduler_turns(results: Results, method: str | None = None, target: str | None = None) -> Figure:
     """Each view's share of the updates so far."""
     method, rows = _first_fit(results, method, target, "turns")
@@ -44,7 +47,7 @@ def scheduler_turns(results: Results, method: str | None = None, target: str | N
     return figure
 
 
-@styled()
+@report_plot
 def view_spread(results: Results, methods: list[str] | None = None, target: str | None = None) -> Figure:
     """The standard deviation of the loss across views, by method: lower is fairer to the views."""
     target = chosen_target(results, target)

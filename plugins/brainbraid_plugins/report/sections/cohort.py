@@ -51,7 +51,7 @@ def finding_text(finding: dict[str, Any]) -> str:
 
 def _target(target: dict[str, Any]) -> str:
     classes = [
-        f"{label} ({count:,}{', the positive class' * (label == target['positive'])})"
+        f"{count:,} with the label {label}" + " (the positive class)" * (label == target["positive"])
         for label, count in target["classes"].items()
     ]
     low, high = target["range"] or (0, 0)
@@ -84,5 +84,5 @@ def _exclusions(excluded: pd.DataFrame) -> Iterator[Block]:
         others = pd.Series({"other reasons": reasons.iloc[MOST_REASONS - 1 :].sum()})
         reasons = pd.concat([reasons.iloc[: MOST_REASONS - 1], others])
     yield Table(pd.DataFrame({"Reason": reasons.index, "Count": reasons.to_numpy()}))
-    yield folded("Everyone left out", excluded.rename(columns=str.capitalize), "figures/excluded.csv")
+    yield folded("Everyone left out", excluded.rename(columns=str.capitalize), "cohort.json")
     yield File("excluded.csv", excluded)

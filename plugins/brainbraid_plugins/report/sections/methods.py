@@ -16,12 +16,12 @@ from .cohort import description
 from .layout import folded
 
 NADEAU = "Nadeau and Bengio (2003). Inference for the generalization error. Machine Learning."
-HOLM = "Holm (1979). A simple sequentially rejective multiple test procedure. Scandinavian Journal of Statistics."
+HOLM = "Holm (1979). A simple sequentially rejective multiple test procedure. Scand J Stat."
 HAUFE = (
     "Haufe et al. (2014). On the interpretation of weight vectors of linear models in multivariate "
     "neuroimaging. NeuroImage."
 )
-NILEARN = "Abraham et al. (2014). Machine learning for neuroimaging with scikit-learn. Frontiers in Neuroinformatics."
+NILEARN = "Abraham et al. (2014). Machine learning for neuroimaging with scikit-learn. Front Neuroinform."
 METRICS = {"auc": "the area under the ROC curve", "r": "Pearson's r between predicted and true values"}
 
 
@@ -103,9 +103,9 @@ def _statistics(results: Results, count: int, references: References) -> Iterato
         yield f"p-values were corrected {' and '.join(corrections)}."
     if evaluation["permutations"]:
         permutations = counted(evaluation["permutations"], "permutation")
-        yield f"The first repeat was also compared with the best method's score in each of {permutations} of the labels."
+        yield f"The first repeat was also tested against the best score in {permutations} of the labels."
     if results.patterns["pattern"].astype(str).str.endswith("activation").any():
-        yield f"Models without patterns of their own were explained by activation patterns{references.cite(HAUFE)}."
+        yield f"Unless an encoder has its own, patterns are activation patterns{references.cite(HAUFE)}."
     if any(fits(results.atlas(view).coordinates) for view in results.patterns["view"].unique()):
         yield f"Brain outlines are nilearn's{references.cite(NILEARN)}."
 

@@ -14,16 +14,17 @@ from ..analysis.rows import featured, first_fold, ranked, targets, where
 from ..analysis.verdict import tested
 from ..plots.brain import NUMBERED, draw_circle, draw_glass_brain
 from ..plots.outline import fits
-from ..wording import listed, metric_name, number
+from ..wording import listed, number, scored
 
 MOST_OPEN = 3
 MOST_VIEWS = 3
 MOST_PATTERNS = 6
 MOST_EXPORTED = 50
 INTRODUCTION = (
-    f"The {TOP} edges that matter most to each method, over all folds. A wider line is more important; a paler "
-    f"one is among the top {TOP} in fewer folds. These describe a model and are not tests of single edges: "
-    "folds share training subjects, so an edge can recur by chance."
+    f"The {TOP} edges that matter most to each method, over all folds. A wider line is more important. "
+    f"Folds counts those in which an edge is among the top {TOP}; the fewer, the paler its line. These "
+    "describe a model and are not tests of single edges: folds share training subjects, so an edge can "
+    "recur by chance."
 )
 
 
@@ -42,14 +43,18 @@ def patterns(results: Results) -> Iterator[Block]:
                 continue
             score = scores.loc[method]
             title = f"{method}, for {target}" if len(targets(results)) > 1 else method
-            title += f" ({metric_name(score['metric'])} {number(score['mean']) or 'undefined'})"
+            title += f" ({scored(score['metric'], score['mean'])})"
             blocks = list(_explained(results, target, score, edges, where(rows, method=method)))
-            shown = drawn.index(method) < max(MOST_OPEN // len(targets(results)), 1)
-            yield from [Heading(title), *blocks] if shown else [Details(title, blocks)]
+            place, shown = drawn.index(method), max(MOST_OPEN // len(targets(results)), 1)
+            if place == shown:
+                yield Heading(f"Other methods for {target}")
+            yield from [Heading(title), *blocks] if place < shown else [Details(title, blocks)]
+        if rest := [method for method in methods if method not in drawn]:
+            yield Text(f"Not drawn, but in patterns.csv: {listed(rest, 4)}.")
 
 
 def _files(results: Results, stem: str, edges: pd.DataFrame) -> Iterator[File]:
-    yield File(f"{stem}.csv", edges.assign(simulated=True) if results.cohort["simulated"] else edges)
+    yield File(f"{stem}.csv", edges)
     for view, rows in edges.groupby("view", sort=False):
         atlas, top = results.atlas(view), rows.head(TOP)
         yield File(f"{stem}-{view}.edge", edge_file(top, atlas))
@@ -72,9 +77,9 @@ def _explained(
         )
         table = _edges_table(rows.head(NUMBERED), atlas.names, meanings)
         row = Row([picture, table] if place < MOST_VIEWS else [table])
-        yield Details(f"{method} in {view}", [row]) if place else row
+        yield Details(f"The same in {view}", [row]) if place else row
     if stored["pattern"].nunique() > 1:
-        yield Details(f"{method}'s own patterns", [_patterns_table(first_fold(stored))])
+        yield Details("The patterns behind these edges", [_patterns_table(first_fold(stored))])
 
 
 def _edges_table(edges: pd.DataFrame, names: tuple[str, ...], meanings: tuple[str, str]) -> Table:

@@ -6,12 +6,12 @@ from functools import partial
 import pandas as pd
 
 from brainbraid import Results
-from brainbraid.report import Block, File, Plot, Row, Shaded, Table
+from brainbraid.report import Block, File, Plot, Row, Shaded, Table, Text
 
 from .. import plots
 from ..analysis.held_out import held_out, site_scores
 from ..analysis.rows import CHANCE, MOST_FEATURED, board, featured, targets
-from ..wording import metric_name, number
+from ..wording import class_name, counted, metric_name, number
 from .layout import MOST_ROWS, per_target
 
 
@@ -28,7 +28,9 @@ def predictions(results: Results, target: str) -> Iterator[Block]:
             for method in featured(results, methods, 3 if len(targets(results)) <= 4 else 1)
         )
         return
-    what = f"Detecting {classes[1]}" if len(classes) == 2 else "Each class against the rest"
+    what = (
+        f"Detecting {class_name(target, classes[1])}" if len(classes) == 2 else "Each class against the rest"
+    )
     draw = partial(plots.roc_curves, results, target=target)
     roc = Plot(f"roc-{target}", draw, f"{what}, averaged over folds. The numbers are AUCs.")
     yield Row([roc, _confusion(results, target, methods[0], classes)])
@@ -53,7 +55,11 @@ def sites(results: Results, target: str) -> Iterator[Block]:
         return
     scores, metric = site_scores(results, target), targets(results)[target]["metric"]
     yield File(f"sites-{target}.csv", scores.assign(metric=metric))
-    sizes = scores.groupby("site")["subjects"].max().nlargest(MOST_ROWS)
+    defined = scores.dropna(subset="value")
+    if small := scores["site"].nunique() - defined["site"].nunique():
+        yield Text(f"No score is defined at {counted(small, 'site')}, for want of subjects who differ.")
+    if (sizes := defined.groupby("site")["subjects"].max().nlargest(MOST_ROWS)).empty:
+        return
     methods, chance = featured(results, list(board(results, target).index), MOST_FEATURED), CHANCE[metric]
     values = scores.pivot(index="site", columns="method", values="value").loc[sizes.index, methods]
     cells = values.map(lambda value: Shaded(number(value, digits=2), (value - chance) / (1 - chance)))
@@ -61,5 +67,5 @@ def sites(results: Results, target: str) -> Iterator[Block]:
     yield Table(
         table,
         f"{metric_name(metric)}, comparing subjects of the same site and fold. Blue is above chance, orange "
-        "below, and blank undefined.",
+        "below.",
     )

@@ -21,6 +21,7 @@ MOST_CURVES = 12
 @per_target()
 def leaderboard(results: Results, target: str) -> Iterator[Block]:
     rows, metric = tested(results, target), targets(results)[target]["metric"]
+    rows = rows[rows["mean"].notna() | ~rows["control"].astype(bool)]  # a constant guess has no r
     table = scores_table(rows, metric, "Method", list(rows.index))
     table["Against chance, p"] = rows["p"].map(p_value).to_numpy()
     if rows["p_permuted"].notna().any():
@@ -60,8 +61,8 @@ def paired_differences(results: Results, target: str) -> Iterator[Block]:
 
 
 @per_target(
-    "Scores along the options under `vary`, with 95% intervals. A value picked from these has seen the "
-    "held-out subjects; `tune` picks one without them."
+    "Scores along the options that were varied, with 95% intervals. A value picked from these has seen the "
+    "held-out subjects; tuning picks one without them."
 )
 def swept_options(results: Results, target: str) -> Iterator[Block]:
     found, metric = sweeps(results, target), targets(results)[target]["metric"]
@@ -72,7 +73,7 @@ def swept_options(results: Results, target: str) -> Iterator[Block]:
             Plot(f"sweep-{target}-{name}", partial(plots.sweep, results, name, target)) for name in curved
         )
     for family, rows in found.items():
-        if family not in curved:
+        if family not in curved and set(rows["varied"].iloc[0]) != {"side_views"}:  # those have a section
             yield Table(
                 scores_table(rows, metric, f"Options of {family}", list(map(settings, rows["varied"])))
             )

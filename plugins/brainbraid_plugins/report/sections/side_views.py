@@ -10,14 +10,14 @@ from brainbraid.report import Block, Table, Text
 
 from ..analysis.rows import board, targets, where
 from ..analysis.sweeps import side_view_ablations
-from ..wording import number, p_value
+from ..wording import listed, number, p_value
 from .layout import folded, per_target
 from .scores import scores_table
 
 
 @per_target(
-    "Side views guide training and are never an input for a held-out subject. They can help only if "
-    "subjects with the same label are alike in them."
+    "A side view guides a method's training and is withheld when it predicts. It should help most where "
+    "subjects with the same label are alike in it."
 )
 def side_views(results: Results, target: str) -> Iterator[Block]:
     tests = where(results.side_views, target=target)
@@ -32,16 +32,17 @@ def side_views(results: Results, target: str) -> Iterator[Block]:
             "",
             *(number(gap, signed=True) for gap in (rows["mean"] - rows["mean"].iloc[0])[1:]),
         ]
+        families = dict.fromkeys(results.provenance["methods"][method]["family"] for method in rows.index)
         yield Table(
-            table.assign(Method=list(rows.index)),
-            "Each side view's contribution to the score: these methods differ in nothing else. "
+            table,
+            f"Each side view's contribution to the score of {listed(families)}, with all else equal. "
             "The change is from the first row, and is not tested.",
         )
     guided = [m for m in board(results, target).index if results.provenance["methods"][m]["side_views"]]
     if guided and not ablations:
         yield Text(
             "This run does not show what each side view adds to a method's score. To see that, list the sets "
-            "to compare under `vary: {side_views: [...]}`."
+            "to compare under vary: {side_views: [...]}."
         )
 
 

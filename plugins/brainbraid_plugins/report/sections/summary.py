@@ -10,7 +10,7 @@ from brainbraid.report import Block, Callout, Details, Facts, Text
 
 from ..analysis.rows import CHANCE, baseline, board, site_left_out, targets
 from ..analysis.verdict import LEVEL, Verdict, verdict
-from ..wording import counted, listed, metric_name, number, p_equals, span
+from ..wording import counted, listed, number, p_equals, scored, span
 from .cohort import finding_text
 from .fitting import grouped_notes
 
@@ -60,12 +60,12 @@ def _facts(results: Results) -> Facts:
 
 def _headline(results: Results, target: str, found: Verdict) -> Callout:
     best = found.best
-    name, metric, chance = best["method"], metric_name(best["metric"]), CHANCE[best["metric"]]
+    name, chance = best["method"], CHANCE[best["metric"]]
     interval = f" (95% interval {span(best['low'], best['high'])})" * bool(np.isfinite(best["low"]))
     evidence = f"corrected {p_equals(best['p'])}"
     if np.isfinite(best["p_permuted"]):
         evidence += f"; with permuted labels, corrected {p_equals(best['p_permuted'])}"
-    score = f"{metric} {number(best['mean'])}{interval}, against {chance:g} by chance ({evidence})."
+    score = f"{scored(best['metric'], best['mean'])}{interval}, against {chance:g} by chance ({evidence})."
     simulated = " in this simulated cohort" * results.cohort["simulated"]
     if best["beats_chance"]:
         title = f"{name} predicts {target} better than chance{simulated}."
@@ -107,17 +107,19 @@ def _controls(target: str, found: Verdict) -> Iterator[Callout]:
             if not rival and not confounds:
                 continue
             how = (
-                f"{'about as' if mean < best['mean'] else 'as'} well as {best['method']}" if rival else "above chance"
+                f"{'about as' if mean < best['mean'] else 'at least as'} well as {best['method']}"
+                if rival
+                else "above chance"
             )
             meaning = (
                 "A score may reflect who was scanned where, or the covariates, rather than the brain. "
-                "See whether it survives `deconfound`, `combat` or leaving each site out."
+                "See whether it survives the deconfound or combat transform, or leaving each site out."
                 if confounds
-                else "The connectomes are not shown to predict better than these tables do."
+                else "For prediction alone, those tables may be enough."
             )
             yield Callout(
                 f"{what} alone predict {target} {how}.",
-                f"With no connectome they reach {metric_name(best['metric'])} {number(mean)}. {meaning}",
+                f"With no connectome they reach {scored(best['metric'], mean)}. {meaning}",
                 "warning" if confounds else "neutral",
             )
 
