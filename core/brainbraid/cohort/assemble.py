@@ -28,6 +28,8 @@ from brainbraid.data.subjects import Confounds
 from brainbraid.data.view_data import ViewData
 from brainbraid.errors import InputError
 
+MOST_LABELS = 500
+
 
 def assemble(spec: CohortSpec, source: Source, readings: dict[str, Connectomes | Features]) -> Cohort:
     assert source.participants is not None and source.id is not None
@@ -61,7 +63,9 @@ def assemble(spec: CohortSpec, source: Source, readings: dict[str, Connectomes |
         if isinstance(features, Features):
             with inside("views", name):
                 views[name] = _table_view(features, selection.positions[name], spec, selection.roster.table)
-    cohort = replace(cohort, views={name: views[name] for name in readings})
+    cohort = replace(
+        cohort, views={name: views[name] for name in readings}, columns=_columns(selection.roster.table)
+    )
     flag_giveaways(cohort)
     return replace(cohort, groups=group_copies(cohort, subjects))
 
@@ -102,7 +106,6 @@ def _labelled(spec: CohortSpec, roster: Roster, audit: Audit) -> Cohort:
         columns = [table.find(name, at=("covariates", n)) for n, name in enumerate(spec.covariates)]
         refuse_targets(table, columns, spec, table, at=("covariates",))
         covariates = encode(table, columns)
-    unique = [name for name in table.names if table.names.count(name) == 1]
     return Cohort(
         ids=ids,
         views={},
@@ -110,10 +113,17 @@ def _labelled(spec: CohortSpec, roster: Roster, audit: Audit) -> Cohort:
         groups=join_groups(ids, families),
         confounds=Confounds(site, covariates),
         sessions=np.array([person.session for person in roster.people]) if roster.has_sessions else None,
-        columns={name: one_spelling(table.text(name)) for name in unique},
         minmax_targets=tuple(name for name, target in spec.targets.items() if target.scale),
         audit=audit,
     )
+
+
+def _columns(table: Table) -> dict[str, np.ndarray]:
+    texts = {name: table.text(name) for name in table.names if table.names.count(name) == 1}
+    return {
+        name: one_spelling(cells) if len(set(cells)) <= MOST_LABELS else cells.astype(str)
+        for name, cells in texts.items()
+    }
 
 
 def _table_view(features: Features, positions: np.ndarray, spec: CohortSpec, participants: Table) -> ViewData:

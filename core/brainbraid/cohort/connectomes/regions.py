@@ -55,7 +55,7 @@ def _listed(path: Path) -> Regions:
 
 
 def is_named(regions: Regions) -> bool:
-    return regions.names != Regions.numbered(len(regions)).names
+    return any(name != str(number) for number, name in enumerate(regions.names, 1))
 
 
 def same_names(one: Regions, other: Regions) -> bool:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -36,6 +37,7 @@ class Table:
     missing: frozenset[str] = BLANKS
     mark: str | None = None
     """The decimal mark, where some cell shows it beyond doubt."""
+    _texts: dict[str, np.ndarray] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def of(cls, columns: Mapping[Any, Any], place: str = "the table") -> Table:
@@ -97,13 +99,15 @@ class Table:
 
     def text(self, name: str) -> np.ndarray:
         """The cells, with "" for every missing one."""
-        cells = self.raw(name).copy()
-        if self.missing == BLANKS:
-            gaps = {cell for cell in set(cells) if cell.casefold() in BLANKS}
-        else:
-            gaps = {cell for cell in set(cells) if label_key(cell) in self.missing}
-        cells[[cell in gaps for cell in cells]] = ""
-        return cells
+        if name not in self._texts:
+            cells = self.raw(name).copy()
+            # A number's key is slow to find, and only one that holds a code's digits can be that code.
+            coded = [re.escape(re.sub(r"^-|[. ].*", "", code)) for code in self.missing - BLANKS]
+            suspect = re.compile("|".join([r"^$|[^\d.-]|^[.-]+$", *coded])).search
+            gaps = {cell for cell in filter(suspect, set(cells)) if label_key(cell) in self.missing}
+            cells[[cell in gaps for cell in cells]] = ""
+            self._texts[name] = cells
+        return self._texts[name]
 
     def labels(self, name: str) -> np.ndarray:
         """The cells with one spelling for each label, and "" for every missing one."""

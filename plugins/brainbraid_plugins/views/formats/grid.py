@@ -13,7 +13,7 @@ def labelled(values: np.ndarray, names: Sequence[str] | None, square: bool = Tru
     """Labels that only count the regions, from 0 or from 1, give their order and no names."""
     if names is None:
         return Matrix(values)
-    for start in (0, 1):
+    for start in (0, 1) if names[0].isdigit() else ():
         if set(names) == set(map(str, range(start, start + len(names)))) and values.shape[1] == len(names):
             order = np.argsort([int(name) for name in names])
             return Matrix(

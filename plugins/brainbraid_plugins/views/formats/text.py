@@ -128,12 +128,10 @@ def read_grid(file: Path, shape: Shape, sheet: str | None = None) -> Matrix:
 
 
 def _label_columns(body: list[Line], layout: Layout) -> int:
-    sample = [layout.split(body[n][1]) for n in {0, len(body) // 2, len(body) - 1}]
+    sample = [layout.split(line, MOST_LABEL_COLUMNS) for _, line in body[:: max(1, len(body) // 9)]]
     for column in reversed(range(min(MOST_LABEL_COLUMNS, layout.width - 1))):
-        if any(is_word(row[column]) for row in sample if column < len(row)):
-            cells = [row[column] for _, line in body if column < len(row := layout.split(line, column + 1))]
-            if 2 * sum(map(is_word, cells)) > len(cells):
-                return column + 1
+        if 2 * sum(is_word(row[column]) for row in sample if column < len(row)) > len(sample):
+            return column + 1
     return 0
 
 
@@ -160,7 +158,7 @@ def _labelled_numbers(
     rows, texts = None, [line for _, line in body]
     if skip:
         cells = [layout.split(line, skip) for line in texts]
-        rows = [row[min(skip, len(row)) - 1].strip() for row in cells]
+        rows = [row[:skip][-1].strip() for row in cells]
         texts = [layout.delimiter.join(row[skip:]) for row in cells]
     values = parse_plain(texts, layout.delimiter, width - skip)
     if values is None:
@@ -171,29 +169,39 @@ def _labelled_numbers(
 
 
 def _parse_cells(body: list[Line], layout: Layout, skip: int, width: int) -> np.ndarray:
-    """Cell by cell: for blanks, quotes and decimal commas, and to say where a file is wrong."""
-    rows = [[cell.strip() for cell in layout.split(line)] for _, line in body]
-    mark = decimal_mark(cell for row in rows for cell in row[skip:])
-    values = np.empty((len(rows), width - skip))
-    for n, ((number, _), row) in enumerate(zip(body, rows, strict=True)):
-        if len(row) < width or any(row[width:]):
+    """For blanks, quotes and decimal commas, and to say where a file is wrong."""
+    rows = []
+    for number, line in body:
+        cells = list(map(str.strip, layout.split(line)))
+        if len(cells) < width or any(cells[width:]):
             raise InputError(
-                f"Line {number} has {len(row)} cells, and other lines have {layout.width}. The file may be "
+                f"Line {number} has {len(cells)} cells, and other lines have {layout.width}. The file may be "
                 "truncated, or a separator lost."
             )
-        for column, cell in enumerate(row[skip:width]):
-            if (value := parse_number(cell, mark or ".")) is None:
-                raise InputError(
-                    f"Line {number}, column {skip + column + 1}: '{cell}' is not a number like the rest. "
-                    "Correct it, or write n/a."
-                )
-            if mark is None and "," in cell:
-                raise InputError(
-                    f"Line {number}: '{cell}' could hold a decimal mark or a thousands mark. Save the file "
-                    "with decimal points and no thousands marks."
-                )
-            values[n, column] = value
-    return values
+        rows.append([cell or "nan" for cell in cells[skip:width]])
+    lines = list(map("\t".join, rows))
+    mark = decimal_mark(cell for row, line in zip(rows, lines, strict=True) if "," in line for cell in row)
+    if mark == ",":  # any point is then a thousands mark, which is left to the slow path
+        lines = [line.replace(".", "?").replace(",", ".") for line in lines]
+    if (values := parse_plain(lines, "\t", width - skip)) is not None:
+        return values
+    return np.array(
+        [
+            [_number(cell, mark, f"Line {number}, column {n}") for n, cell in enumerate(row, skip + 1)]
+            for (number, _), row in zip(body, rows, strict=True)
+        ]
+    )
+
+
+def _number(cell: str, mark: str | None, place: str) -> float:
+    if (value := parse_number(cell, mark or ".")) is None:
+        raise InputError(f"{place}: '{cell}' is not a number like the rest. Correct it, or write n/a.")
+    if mark is None and "," in cell:
+        raise InputError(
+            f"{place}: '{cell}' could hold a decimal mark or a thousands mark. Save the file with decimal "
+            "points and no thousands marks."
+        )
+    return value
 
 
 def _header(line: str, layout: Layout) -> list[str]:
