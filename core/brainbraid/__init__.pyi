@@ -46,6 +46,11 @@ from .errors import did_you_mean as did_you_mean
 from .evaluation.folds import inner_folds as inner_folds
 from .evaluation.plan import check as check
 from .evaluation.plan import read_cohort as read_cohort
+from .models.estimators import Classifier as Classifier
+from .models.estimators import Regressor as Regressor
+from .models.model import Model as Model
+from .models.samples import Samples as Samples
+from .models.training import fit as fit
 from .registry.hooks import hookimpl as hookimpl
 from .registry.registry import installed as installed
 from .results.results import Results as Results

@@ -1,11 +1,17 @@
-"""`brainbraid plugins`: what is installed."""
+"""`brainbraid plugins`: what is installed, and tools for plugin authors."""
 
 import inspect
 import json
+import shlex
+import traceback
+from collections import Counter
+from itertools import groupby
+from pathlib import Path
 
 import click
 
-from brainbraid.cli.options import plugin_option
+from brainbraid.cli.options import PATH, plugin_option
+from brainbraid.errors import MethodError
 
 
 @click.group()
@@ -44,7 +50,7 @@ def list_components(as_json: bool) -> None:
 @plugin_option
 def show(component: str) -> None:
     """A component's description, options and citation."""
-    from brainbraid.registry.catalogue import options_of
+    from brainbraid.registry.catalogue import component_facts, options_of
     from brainbraid.registry.registry import installed
 
     kind, slash, name = component.partition("/")
@@ -53,8 +59,65 @@ def show(component: str) -> None:
     entry = installed().entry(kind, name)
     click.echo(f"{component}, from {entry.package} {entry.version}\n")
     click.echo(inspect.cleandoc(entry.component.__doc__ or ""))
+    if facts := component_facts(entry.component):
+        click.echo("\n" + click.wrap_text(" ".join(facts), 100))
     for option in options_of(entry.component):
         click.echo(f"\n{option.name}: {option.accepts} ({option.default})")
         click.echo(click.wrap_text(option.description, 100, "    ", "    "))
     if entry.component.citation:
         click.echo(f"\nCite: {entry.component.citation}")
+
+
+@plugins.command()
+@click.argument("package")
+def reference(package: str) -> None:
+    """Print a package's components and their options as Markdown."""
+    from brainbraid.registry.reference import reference
+
+    click.echo(reference(package), nl=False)
+
+
+@plugins.command()
+@click.argument("kind")
+@click.argument("name")
+@click.option("--out", type=PATH, metavar="DIR", help="A new or empty folder. [default: brainbraid-NAME]")
+def new(kind: str, name: str, out: Path | None) -> None:
+    """Write an installable package with one working component and its test."""
+    from brainbraid.scaffold import write_package
+
+    folder = write_package(kind, name, out)
+    where = shlex.quote(str(folder if folder.is_absolute() else f"./{folder}"))
+    click.echo(f"Wrote {folder}. Install and test it:\n  pip install -e {where}\n  pytest {where}")
+
+
+@plugins.command()
+@click.argument("package")
+@click.option("--traceback", "verbose", is_flag=True, help="Show where a component raised an error.")
+@plugin_option
+def check(package: str, verbose: bool) -> None:
+    """Run the contract checks on an installed package, a FILE.py or one KIND/NAME."""
+    from brainbraid.testing import CannotCheck, ContractError, checks_for
+
+    total = Counter[str]()
+    for component, checks in groupby(checks_for(package), lambda check: check.component):
+        counts, remarks = Counter[str](), []
+        for one in checks:
+            try:
+                one.run()
+                counts["passed"] += 1
+            except CannotCheck as reason:
+                counts["skipped"] += 1
+                remarks.append(f"skipped: {reason}")
+            except Exception as error:
+                counts["failed"] += 1
+                cause = str(error) if isinstance(error, ContractError) else f"{type(error).__name__}: {error}"
+                remarks.append(f"FAILED {one.name}: {traceback.format_exc() if verbose else cause}")
+        click.echo("\n  ".join([f"{component}: {_tally(counts)}", *dict.fromkeys(remarks)]))
+        total += counts
+    if total["failed"]:
+        raise MethodError(f"{_tally(total)}.")
+    click.echo(f"In all: {_tally(total)}.")
+
+
+def _tally(counts: Counter[str]) -> str:
+    return ", ".join(f"{counts[word]} {word}" for word in ("passed", "skipped", "failed") if counts[word])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict, Field, model_serializer, model_validator
@@ -66,6 +67,11 @@ class Component(Options):
     @model_serializer(mode="plain")
     def _name_and_options(self) -> dict[str, Any]:
         return {"use": self.name, **dict(self)}
+
+    @classmethod
+    def example(cls, folder: Path) -> dict[str, Any] | None:
+        """Options for the contract checks, where the defaults will not do. A view writes its files to `folder`."""
+        return None
 
     @classmethod
     def summary(cls) -> str:

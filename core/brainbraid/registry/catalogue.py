@@ -1,6 +1,7 @@
 """Installed components and their options, described for people."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from pathlib import PurePath
 from types import NoneType, UnionType
@@ -10,7 +11,11 @@ from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
 from brainbraid.components.base import Component
-from brainbraid.errors import InputError
+from brainbraid.components.encoder import Encoder
+from brainbraid.components.fusion import Fusion, LatentFusion, SimilarityFusion
+from brainbraid.components.head import Head
+from brainbraid.components.transform import Transform
+from brainbraid.errors import InputError, listing
 from brainbraid.registry.registry import KINDS, installed
 
 PLAIN_NAMES = {
@@ -21,6 +26,7 @@ PLAIN_NAMES = {
     NoneType: "null",
     Any: "any",
 }
+SIGNS = {"gt": ">", "ge": ">=", "lt": "<", "le": "<="}
 
 
 @dataclass(frozen=True)
@@ -59,16 +65,52 @@ def options_of(model: type[BaseModel]) -> list[Option]:
             value = to_jsonable_python(field.get_default(call_default_factory=True))
             value = value["use"] if isinstance(value, dict) and list(value) == ["use"] else value
             default = "default: " + json.dumps(value).replace('"', "")
-        options.append(
-            Option(name, _accepts(field.annotation), default, " ".join((field.description or "").split()))
-        )
+        kind, optional, null = _accepts(field.annotation).partition(" or null")
+        accepts = kind + _bounds(field.metadata) + optional + null
+        options.append(Option(name, accepts, default, " ".join((field.description or "").split())))
     return options
+
+
+def component_facts(component: type[Component]) -> list[str]:
+    """What it declares that it takes and gives, as sentences. For an encoder, with its default options."""
+    if issubclass(component, Transform):
+        return [f"Takes {listing(component.takes or ['any values'])}; gives {component.gives}."]
+    if issubclass(component, Head):
+        return [f"Suits {listing(component.tasks)} targets."]
+    if issubclass(component, Fusion):
+        suited = {"similarities": SimilarityFusion, "latents": LatentFusion}
+        return [
+            f"Fuses {' and '.join(what for what, base in suited.items() if issubclass(component, base))}."
+        ]
+    if not issubclass(component, Encoder) or any(f.is_required() for f in component.model_fields.values()):
+        return []
+    needs = component().needs()
+    facts = {
+        f"By default it learns from {listing(needs.tasks)} labels.": needs.labels,
+        "By default it uses no labels.": not needs.labels,
+        f"Side views are {needs.side_views}.": needs.side_views != "unused",
+        "Takes connectomes only.": needs.connectomes,
+        "All views must have the same regions.": needs.aligned_regions,
+        f"Takes {listing(needs.values or ())}.": needs.values,
+        f"Takes at most {needs.max_views} view(s).": needs.max_views,
+        f"Takes at most {needs.max_subjects or 0:,} training subjects.": needs.max_subjects,
+        "Can reconstruct connectomes.": component.reconstruct is not Encoder.reconstruct,
+    }
+    return [fact for fact, holds in facts.items() if holds]
+
+
+def _bounds(metadata: Iterable[Any]) -> str:
+    rules = [rule for item in metadata for rule in getattr(item, "metadata", [item])]
+    limits = [
+        f"{sign} {getattr(rule, key)}" for key, sign in SIGNS.items() for rule in rules if hasattr(rule, key)
+    ]
+    return f" {' and '.join(limits)}" if limits else ""
 
 
 def _accepts(annotation: Any) -> str:
     origin, arguments = get_origin(annotation), get_args(annotation)
     if origin is Annotated:
-        return _accepts(arguments[0])
+        return _accepts(arguments[0]) + _bounds(arguments[1:])
     if origin is Literal:
         return " or ".join(map(str, arguments))
     if origin in (Union, UnionType):

@@ -1,0 +1,164 @@
+"""Any method as a scikit-learn estimator."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, column_or_1d
+
+from brainbraid.cohort.cohort import Cohort
+from brainbraid.components.base import Component
+from brainbraid.config.defaults import default_name
+from brainbraid.data.target import Target
+from brainbraid.errors import InputError
+from brainbraid.models.model import warn_of
+from brainbraid.models.samples import Samples
+from brainbraid.models.training import choose, train
+from brainbraid.registry.registry import installed
+from brainbraid.running.threads import limited_threads
+
+VIEW, TARGET = "X", "y"
+METHOD_KEYS = ("views", "side_views", "transforms", "encoder", "head", "ensemble", "weights", "tune")
+
+
+class _Estimator(BaseEstimator):
+    def __init__(
+        self,
+        encoder: Any = None,
+        *,
+        views: list[str] | None = None,
+        side_views: list[str] | None = None,
+        transforms: Any = None,
+        head: Any = None,
+        ensemble: list[dict[str, Any]] | None = None,
+        weights: str | None = None,
+        tune: dict[str, list[Any]] | None = None,
+        triangle: str | None = None,
+        values: str | None = None,
+        random_state: int = 0,
+        threads: int = 1,
+        device: str = "cpu",
+    ) -> None:
+        self.encoder = encoder
+        self.views = views
+        self.side_views = side_views
+        self.transforms = transforms
+        self.head = head
+        self.ensemble = ensemble
+        self.weights = weights
+        self.tune = tune
+        self.triangle = triangle
+        self.values = values
+        self.random_state = random_state
+        self.threads = threads
+        self.device = device
+
+    def set_params(self, **params: Any) -> Self:
+        """Also takes a component's options, as in `encoder__mu` or `encoder__kernel__bandwidth`."""
+        nested = [key for key in params if key.startswith(("encoder__", "head__"))]
+        super().set_params(**{key: value for key, value in params.items() if key not in nested})
+        for key in sorted(nested, key=lambda key: key.count("__")):  # a component before its own options
+            role, *path = key.split("__")
+            component = getattr(self, role) or default_name(role)
+            setattr(self, role, _with_option(role, component, path, params[key]))
+        return self
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """A subject whose `y` is NaN or None is unlabelled, and helps the encoders that can use them."""
+        cohort, y = self._cohort(X, self.values), column_or_1d(y, warn=True)
+        if len(y) != len(cohort):
+            raise InputError(f"X has {len(cohort)} subjects, but y has {len(y)}.")
+        cohort = replace(cohort, targets={TARGET: self._target(y)})
+        method = {key: value for key in METHOD_KEYS if (value := getattr(self, key)) is not None}
+        if not cohort.connectomes and not self.ensemble:
+            method.setdefault("views", [name for name in cohort.views if name not in (self.side_views or ())])
+        self.model_ = train(*choose(cohort, method, {"seed": self.random_state}), self.threads, self.device)
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:
+        """The embedding."""
+        return np.array(self._apply("embed", X))
+
+    def _target(self, y: np.ndarray) -> Target:
+        raise NotImplementedError
+
+    def _apply(self, action: str, X: Any) -> np.ndarray:
+        check_is_fitted(self, "model_")
+        inputs = self.model_.inputs
+        # A few subjects may not show what kind their values are, so the training subjects' kind holds.
+        given = self._cohort(X, inputs.views[VIEW].kind if VIEW in inputs.views else None)
+        new = inputs.read(given)
+        if len(new) < len(given):
+            raise InputError(
+                f"{len(given) - len(new)} row(s) of X have none of the model's views. Remove them."
+            )
+        warn_of(new.audit, stacklevel=4)
+        with limited_threads(self.threads):
+            return getattr(self.model_.predictors[TARGET], action)(new.views, new.confounds)
+
+    def _cohort(self, X: Any, values: str | None) -> Cohort:
+        if isinstance(X, Samples | Cohort):
+            return (X if isinstance(X, Samples) else Samples(X)).cohort()
+        if isinstance(X, dict):
+            raise InputError("scikit-learn cannot split a dict of views. Pass `brainbraid.Samples(views)`.")
+        if isinstance(X, pd.DataFrame) and self.triangle is None:
+            return Samples({VIEW: X}).cohort()
+        return Samples(
+            {VIEW: np.asarray(X)}, triangle=self.triangle, values=values and {VIEW: values}
+        ).cohort()
+
+
+class Classifier(ClassifierMixin, _Estimator):
+    """A method as a scikit-learn classifier. Its parameters are the keys of a method in YAML.
+
+    `X` is a stack of matrices, edge vectors (with `triangle`), a DataFrame (a table), or `Samples` for
+    several views. `values` says what an array's numbers are, where they should not be inferred. The fitted
+    `model_` can be saved.
+    """
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        return self._apply("predict", X)
+
+    def predict(self, X: Any) -> np.ndarray:
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[likeliest]
+
+    def _target(self, y: np.ndarray) -> Target:
+        labelled, numbers = ~pd.isna(y), np.full(len(y), np.nan)
+        labels = np.array(y[labelled].tolist())
+        check_classification_targets(labels)
+        self.classes_, numbers[labelled] = np.unique(labels, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise InputError(f"y holds {len(self.classes_)} class(es), and a classifier needs two.")
+        return Target(numbers, tuple(map(str, self.classes_)))
+
+
+class Regressor(RegressorMixin, _Estimator):
+    """A method as a scikit-learn regressor. It takes what `Classifier` takes."""
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self._apply("predict", X)[:, 0]
+
+    def _target(self, y: np.ndarray) -> Target:
+        numbers = np.where(pd.isna(y), np.nan, y).astype(float)
+        if np.isinf(numbers).any():
+            raise InputError("y holds an infinite value. Make it NaN to leave that subject unlabelled.")
+        return Target(numbers)
+
+
+def _with_option(kind: str, component: Any, path: list[str], value: Any) -> dict[str, Any]:
+    if isinstance(component, Component):
+        component = component.model_dump()
+    options = {"use": component} if isinstance(component, str) else dict(component)
+    key, *deeper = path
+    if deeper:
+        valid = installed().make(kind, options["use"], **{k: v for k, v in options.items() if k != "use"})
+        if not isinstance(inner := getattr(valid, key, None), Component):
+            raise InputError(f"The {kind} '{valid.name}' has no option '{key}' that is a component.")
+        value = _with_option(inner.kind, inner, deeper, value)
+    return options | {key: value}

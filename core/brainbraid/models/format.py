@@ -1,0 +1,150 @@
+"""A model as plain data, and back: format version 1.
+
+Every key is spelt out here, so that renaming a field of a class cannot change the format.
+"""
+
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic import ValidationError
+
+from brainbraid.components.encoder import Encoder
+from brainbraid.components.head import Head
+from brainbraid.components.transform import Transform
+from brainbraid.config.document import problems_of
+from brainbraid.data.layout import Layout
+from brainbraid.data.view_data import Regions
+from brainbraid.errors import InputError
+from brainbraid.fitting.predictors import FittedBlend, FittedPipeline, Predictor
+from brainbraid.fitting.preparation import Preparation
+from brainbraid.models.inputs import Inputs
+from brainbraid.models.model import Model
+from brainbraid.registry.registry import installed
+
+FORMAT_VERSION = 1
+Data = dict[str, Any]
+
+
+def to_data(model: Model) -> Data:
+    inputs = model.inputs
+    return {
+        "method": model.method,
+        "classes": {name: list(classes) for name, classes in model.classes.items()},
+        "views": {name: _layout_data(layout) for name, layout in inputs.views.items()},
+        "sites": None if inputs.sites is None else list(inputs.sites),
+        "covariates": inputs.covariates and _layout_data(inputs.covariates),
+        "provenance": model.provenance,
+        "predictors": {name: _predictor_data(predictor) for name, predictor in model.predictors.items()},
+    }
+
+
+def from_data(data: Data) -> Model:
+    _require_plugins(data["provenance"]["components"], set(_named(data["predictors"])))
+    inputs = Inputs(
+        {name: _layout(layout) for name, layout in data["views"].items()},
+        None if data["sites"] is None else tuple(data["sites"]),
+        data["covariates"] and _layout(data["covariates"]),
+    )
+    return Model(
+        data["method"],
+        {name: tuple(classes) for name, classes in data["classes"].items()},
+        inputs,
+        {name: _predictor(predictor) for name, predictor in data["predictors"].items()},
+        data["provenance"],
+    )
+
+
+def _layout_data(layout: Layout) -> Data:
+    if layout.regions is None:
+        return {"values": layout.kind, "columns": list(layout.columns), "categories": list(layout.categories)}
+    regions = layout.regions
+    return {"values": layout.kind, "regions": list(regions.names), "coordinates": regions.coordinates}
+
+
+def _layout(data: Data) -> Layout:
+    if "regions" in data:
+        return Layout(data["values"], Regions(tuple(data["regions"]), data["coordinates"]))
+    return Layout(data["values"], None, tuple(data["columns"]), tuple(data["categories"]))
+
+
+def _predictor_data(predictor: Predictor) -> Data:
+    if isinstance(predictor, FittedBlend):
+        return {"members": list(map(_predictor_data, predictor.members)), "weights": predictor.weights}
+    views = {
+        name: {
+            "transforms": [transform.model_dump(mode="json") for transform in steps.transforms],
+            "states": steps.states,
+            "columns": steps.columns,
+            "means": steps.means,
+            "centre": steps.centre,
+        }
+        for name, steps in predictor.preparations.items()
+    }
+    return {
+        "views": views,
+        "encoder": predictor.encoder.model_dump(mode="json"),
+        "encoder_state": predictor.encoder_state,
+        "head": predictor.head.model_dump(mode="json"),
+        "head_state": predictor.head_state,
+    }
+
+
+def _predictor(data: Data) -> Predictor:
+    if "members" in data:
+        return FittedBlend(list(map(_predictor, data["members"])), data["weights"])
+    preparations = {
+        name: Preparation(
+            transforms=[_component(Transform, options) for options in steps["transforms"]],
+            columns=steps["columns"],
+            means=steps["means"],
+            states=steps["states"],
+            centre=steps["centre"],
+        )
+        for name, steps in data["views"].items()
+    }
+    encoder, head = _component(Encoder, data["encoder"]), _component(Head, data["head"])
+    return FittedPipeline(preparations, encoder, data["encoder_state"], head, data["head_state"])
+
+
+def _component(kind: Any, options: Data) -> Any:
+    try:
+        return kind.model_validate(options)
+    except ValidationError as error:
+        keys, text = problems_of(error, options)[0]
+        raise InputError(
+            f"The installed {kind.kind} '{options['use']}' refuses the saved option "
+            f"`{'.'.join(map(str, keys))}`: {text} Install the version that model.json lists, or fit again."
+        ) from None
+
+
+def _named(data: Any) -> Iterator[str]:
+    """The components that were kept. A tuned method's losing candidates need not be installed."""
+    if isinstance(data, dict) and isinstance(data.get("use"), str):
+        yield data["use"]
+    if isinstance(data, dict | list):
+        for item in data.values() if isinstance(data, dict) else data:
+            yield from _named(item)
+
+
+def _require_plugins(components: dict[str, Data], kept: set[str]) -> None:
+    lacking, changed = [], {}
+    for component, saved in components.items():
+        kind, _, name = component.partition("/")
+        if name not in kept:
+            continue
+        origin = f"{saved['package']} {saved['version']}".strip()
+        if name not in installed().of_kind(kind):
+            lacking.append(f"the {kind} '{name}' from {origin}")
+            continue
+        entry = installed().entry(kind, name)
+        if (now := f"{entry.package} {entry.version}".strip()) != origin:
+            changed[origin] = now
+    if lacking:
+        broken = "".join(f" The plugin '{b.plugin}' failed to load: {b.error}" for b in installed().broken)
+        raise InputError(
+            f"The model needs {' and '.join(lacking)}, not installed here. Install the package, or give a "
+            f"plugin file as --plugin FILE.py.{broken}"
+        )
+    for origin, now in changed.items():
+        warnings.warn(f"The model was fitted with {origin}, and {now} is installed.", stacklevel=5)

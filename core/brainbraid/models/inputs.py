@@ -1,0 +1,186 @@
+"""What a model reads of a cohort, and bringing new subjects into that form."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from brainbraid.cohort.audit import Audit, Exclusion
+from brainbraid.cohort.cohort import Cohort
+from brainbraid.cohort.connectomes.alignment import align_views
+from brainbraid.cohort.connectomes.regions import is_named, same_names, same_places
+from brainbraid.cohort.ids import label_key
+from brainbraid.cohort.load import load_cohort
+from brainbraid.config.experiment import Source, read_document, validate_cohort
+from brainbraid.data.layout import Layout
+from brainbraid.data.subjects import Confounds
+from brainbraid.data.view_data import Regions, ViewData
+from brainbraid.errors import InputError, listing
+from brainbraid.fitting.predictors import FittedPipeline
+from brainbraid.fitting.preparation import Preparation
+
+PROBED_SUBJECTS = 32
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    views: dict[str, Layout]
+    sites: tuple[str, ...] | None = None
+    """The training sites, if a transform reads a subject's site."""
+    covariates: Layout | None = None
+    """Set if a transform reads a subject's covariates."""
+
+    @classmethod
+    def of(cls, pipelines: Iterable[FittedPipeline], cohort: Cohort) -> Inputs:
+        steps = [step for pipeline in pipelines for step in pipeline.preparations.items()]
+        site, covariates = (
+            getattr(cohort.confounds, key) if any(_reads(key, *step, cohort) for step in steps) else None
+            for key in ("site", "covariates")
+        )
+        return cls(
+            {name: Layout.of(cohort.views[name]) for name, _ in steps},
+            None if site is None else tuple(np.unique(site).tolist()),
+            None if covariates is None else Layout.of(covariates),
+        )
+
+    def read(self, source: Source | Cohort) -> Cohort:
+        """The subjects who can be predicted, with these inputs and nothing else, in the model's order."""
+        if isinstance(source, Cohort):
+            return self._conformed(source, Audit())
+        document = read_document(source)
+        if isinstance(document.data, dict) and isinstance(document.data.get("cohort"), dict):
+            with document.errors("cohort"):
+                document = replace(document, data={"cohort": self._needed(document.data["cohort"])})
+        spec = validate_cohort(document)
+        with document.errors("cohort"):
+            try:
+                cohort = load_cohort(spec)
+            except InputError as error:
+                if error.at[:1] in (("site",), ("covariates",)):
+                    raise InputError(f"{error} {self._why(str(error.at[0]))}", error.at) from None
+                raise
+            return self._conformed(cohort, cohort.audit)
+
+    def _needed(self, block: dict[str, Any]) -> dict[str, Any]:
+        """The cohort block without what only training used, so that those files and columns may be absent."""
+        unused = {"targets", "groups"} | {key for key in ("site", "covariates") if not self._uses(key)}
+        needed = {key: value for key, value in block.items() if key not in unused}
+        if isinstance(views := block.get("views"), dict):
+            self._require_views(views)
+            needed["views"] = {name: view for name, view in views.items() if name in self.views}
+        if isinstance(rules := block.get("include"), dict) and isinstance(block.get("targets"), dict):
+            labels = {label_key(t.get("column")) for t in block["targets"].values() if isinstance(t, dict)}
+            needed["include"] = {key: rule for key, rule in rules.items() if label_key(key) not in labels}
+        return needed
+
+    def _conformed(self, cohort: Cohort, audit: Audit) -> Cohort:
+        self._require_views(cohort.views)
+        views = {
+            name: _matched(name, layout, cohort.views[name], audit) for name, layout in self.views.items()
+        }
+        confounds = self._confounds(cohort.confounds, audit)
+        cohort = replace(cohort, views=views, targets={}, confounds=confounds, columns={}, audit=audit)
+        known = np.any([view.present for view in views.values()], axis=0)
+        if not known.any():
+            raise InputError(f"No subject has any value in {listing(views)}, so there is nothing to go by.")
+        audit.excluded += [Exclusion(str(who), "has none of the model's views") for who in cohort.ids[~known]]
+        return cohort if known.all() else inputs_of(cohort, np.flatnonzero(known))
+
+    def _confounds(self, given: Confounds, audit: Audit) -> Confounds:
+        for key in ("site", "covariates"):
+            if self._uses(key) and getattr(given, key) is None:
+                raise InputError(f"{self._why(key)} Add `{key}` to the cohort.", (key,))
+        site = covariates = None
+        if self.sites is not None and given.site is not None:
+            spelling = {label_key(name): name for name in self.sites}
+            site = np.array([spelling.get(label_key(name), name) for name in given.site.tolist()], str)
+            if unseen := sorted(set(site.tolist()) - set(self.sites)):
+                audit.note(
+                    f"The model was not trained on the site(s) {listing(unseen)}, so it cannot correct for "
+                    f"them. It knows {listing(self.sites)}.",
+                    warning=True,
+                )
+        if self.covariates is not None and given.covariates is not None:
+            covariates = _matched("covariates", self.covariates, given.covariates, audit)
+        return Confounds(site, covariates)
+
+    def _require_views(self, given: Iterable[str]) -> None:
+        if lacking := [f"'{name}'" for name in self.views if name not in given]:
+            raise InputError(
+                f"The model reads the view(s) {listing(lacking)}, and this cohort has only {listing(given)}. "
+                "Add or rename them.",
+                ("views",),
+            )
+
+    def _uses(self, key: str) -> bool:
+        return (self.sites if key == "site" else self.covariates) is not None
+
+    def _why(self, key: str) -> str:
+        columns = (
+            f" ({listing(_sources(self.covariates))})" if key == "covariates" and self.covariates else ""
+        )
+        return f"The model's transforms need each subject's {key}{columns}."
+
+
+def inputs_of(cohort: Cohort, rows: np.ndarray) -> Cohort:
+    """Some of the subjects, without their labels or the table that holds them."""
+    return replace(
+        cohort,
+        ids=cohort.ids[rows],
+        views={name: view.take(rows) for name, view in cohort.views.items()},
+        targets={},
+        groups=cohort.groups[rows],
+        confounds=cohort.confounds.take(rows),
+        sessions=None if cohort.sessions is None else cohort.sessions[rows],
+        columns={},
+    )
+
+
+def _reads(key: str, name: str, steps: Preparation, cohort: Cohort) -> bool:
+    """A transform may use a confound that it does not require, so try withholding it."""
+    if not steps.transforms or getattr(cohort.confounds, key) is None:
+        return False
+    if any(key in transform.requires() for transform in steps.transforms):
+        return True
+    present = np.flatnonzero(cohort.views[name].present)
+    rows = present[:: max(len(present) // PROBED_SUBJECTS, 1)]
+    view, confounds = cohort.views[name].take(rows), cohort.confounds.take(rows)
+    informed = steps.apply(view, confounds).values
+    try:
+        return not np.array_equal(informed, steps.apply(view, replace(confounds, **{key: None})).values)
+    except Exception:
+        return True
+
+
+def _matched(name: str, layout: Layout, view: ViewData, audit: Audit) -> ViewData:
+    ours, theirs = layout.regions, view.regions
+    if ours and theirs and _rearranged(theirs, ours):
+        reference = ViewData(view.values[:0], layout.kind, ours)
+        view = align_views({"the model": reference, name: deepcopy(view)}, audit)[name]
+    elif ours and theirs and len(ours) == len(theirs) and is_named(ours) != is_named(theirs):
+        audit.note(
+            f"Only {'the model' if is_named(ours) else 'this cohort'} names its regions, so they are taken "
+            "to be in the training cohort's order.",
+            name,
+            warning=True,
+        )
+    view = layout.conform(name, view)
+    if view.regions is None and (blank := np.isnan(view.values).all(axis=0)).any():
+        names = listing(np.array(view.columns)[blank])
+        audit.note(f"No subject has a value for {names}, so the training mean stands in.", name, warning=True)
+    return view
+
+
+def _rearranged(theirs: Regions, ours: Regions) -> bool:
+    """The same regions in another order or spelling. Where names repeat or are lacking, places tell."""
+    moved = same_places(theirs, ours) and np.any(theirs.coordinates != ours.coordinates)
+    return bool(moved or (theirs.names != ours.names and same_names(theirs, ours)))
+
+
+def _sources(layout: Layout) -> list[str]:
+    categories = layout.categories or (None,) * len(layout.columns)
+    return list(dict.fromkeys(kind or name for kind, name in zip(categories, layout.columns, strict=True)))

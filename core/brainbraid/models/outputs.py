@@ -1,0 +1,60 @@
+"""What `predict`, `embed` and `reconstruct` write. Only an earlier file of the same sort is replaced."""
+
+import re
+from io import BytesIO
+from pathlib import Path
+from zipfile import ZipFile, is_zipfile
+
+import numpy as np
+import pandas as pd
+
+from brainbraid.cohort.cohort import Cohort
+from brainbraid.errors import InputError
+from brainbraid.storage.atomic import unwritable, write_atomically
+from brainbraid.storage.tables import csv_bytes
+
+SEPARATORS = {".csv": ",", ".tsv": "\t"}
+MARK = "reconstructed_by"
+
+
+def check_suffix(file: Path, *suffixes: str) -> None:
+    if file.suffix.lower() not in suffixes:
+        raise InputError(f"{file}: the name must end in {' or '.join(suffixes)}, as that is what is written.")
+
+
+def write_table(table: pd.DataFrame, file: Path) -> None:
+    content = csv_bytes(table, SEPARATORS[file.suffix.lower()])
+    ours = False
+    if file.is_file():
+        with file.open("rb") as existing:
+            ours = _sort(existing.readline()) == _sort(content[: content.index(b"\n")])
+    _write(file, content, ours)
+
+
+def write_connectomes(cohort: Cohort, view: str, method: str, file: Path) -> None:
+    """In the layout that `{use: stack, triangle: upper}` reads."""
+    data = cohort.views[view]
+    assert data.regions is not None
+    arrays = {"ids": cohort.ids, "edges": data.values, "regions": np.array(data.regions.names)}
+    arrays |= {MARK: np.array(method)} | ({} if cohort.sessions is None else {"sessions": cohort.sessions})
+    np.savez(archive := BytesIO(), allow_pickle=False, **arrays)
+    ours = False
+    if is_zipfile(file):
+        with ZipFile(file) as existing:
+            ours = f"{MARK}.npy" in existing.namelist()
+    _write(file, archive.getvalue(), ours)
+
+
+def _sort(header: bytes) -> bytes:
+    """A header without the columns that depend on the model or the cohort."""
+    return re.sub(rb"[,\t](session|dim_(?!1\b)\d+|\"?score_[^,\t]*)", b"", header.strip())
+
+
+def _write(file: Path, content: bytes, ours: bool) -> None:
+    if file.exists() and not ours and not (file.is_file() and file.stat().st_size == 0):
+        raise InputError(f"{file}: exists and was not written by this command. Choose another --out.")
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise unwritable(file, error) from None
+    write_atomically(file, content)

@@ -1,0 +1,125 @@
+"""Fitting one method on a whole cohort, through the same code as a fold of the benchmark."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from brainbraid.cohort.cohort import Cohort
+from brainbraid.cohort.load import load_cohort
+from brainbraid.config.document import Document
+from brainbraid.config.evaluation import EvaluationSpec
+from brainbraid.config.experiment import Protocol, Source, read_document, validate_experiment
+from brainbraid.errors import InputError, did_you_mean, listing
+from brainbraid.evaluation.balance import undersampled
+from brainbraid.evaluation.plan import check_sizes
+from brainbraid.fitting import fit as fitting
+from brainbraid.fitting.expansion import expand
+from brainbraid.fitting.lineup import spelt_out
+from brainbraid.fitting.methods import Row, component_types
+from brainbraid.fitting.split import Split
+from brainbraid.models.folder import refuse_foreign
+from brainbraid.models.inputs import Inputs
+from brainbraid.models.model import Model, pipelines_of, warn_of
+from brainbraid.results.provenance import describe, package_versions
+from brainbraid.running.devices import require_device
+from brainbraid.running.threads import limited_threads
+
+
+def fit(
+    experiment: Source | Cohort,
+    method: str | dict[str, Any] | None = None,
+    out: str | Path | None = None,
+    *,
+    evaluation: dict[str, Any] | None = None,
+    threads: int = 1,
+    device: str = "cpu",
+) -> Model:
+    """Fit one method on all subjects, for each of its targets, and with `out` save it there.
+
+    `experiment` is a YAML file, its content as a dict, or a `Cohort`. `method` is the name of a leaderboard
+    row, or a method written as in YAML. Of the `evaluation` block, which this argument replaces, `seed`,
+    `inner_folds` and `balance` apply.
+    """
+    if out is not None:
+        refuse_foreign(Path(out))
+    cohort, row, settings = choose(experiment, method, evaluation)
+    if not isinstance(experiment, Cohort):
+        warn_of(cohort.audit, stacklevel=3)
+    model = train(cohort, row, settings, threads, device)
+    if out is not None:
+        model.save(out)
+    return model
+
+
+def choose(
+    experiment: Source | Cohort, method: str | dict[str, Any] | None, evaluation: dict[str, Any] | None = None
+) -> tuple[Cohort, Row, EvaluationSpec]:
+    """The training cohort and the validated method. Nothing trains yet."""
+    given: dict[str, Any] = {} if evaluation is None else {"evaluation": evaluation}
+    if isinstance(method, dict):
+        given, method = given | {"methods": {"model": method}}, None
+    if isinstance(experiment, Cohort):
+        cohort, document = experiment, Document(given)
+        with document.errors():
+            protocol = Protocol.model_validate(given)
+    else:
+        document = read_document(experiment)
+        if given and isinstance(document.data, dict):
+            document = Document(document.data | given, document.path, document.root)
+        protocol = spec = validate_experiment(document)
+        with document.errors("cohort"):
+            cohort = load_cohort(spec.cohort)
+    with document.errors():
+        if not cohort.targets:
+            raise InputError(
+                "There is nothing to learn. Name a target under `targets`.", ("cohort", "targets")
+            )
+    if protocol.evaluation.balance == "undersample":
+        with document.errors("evaluation"):
+            cohort = undersampled(cohort, protocol.evaluation.seed)
+    with document.errors("methods"):
+        row = _named(expand(spelt_out(protocol.methods, cohort), cohort), method)
+        check_sizes([row], len(cohort))
+    return cohort, row, protocol.evaluation
+
+
+def train(cohort: Cohort, row: Row, settings: EvaluationSpec, threads: int, device: str) -> Model:
+    require_device(device)
+    if threads < 1:
+        raise InputError("`threads` must be at least 1.")
+    everyone = np.arange(len(cohort))
+    split = Split(cohort, everyone, everyone[:0], settings.seed, device, settings.inner_folds)
+    labellings = [fitting.Labelling(name, cohort.targets[name]) for name in row.targets]
+    with limited_threads(threads):
+        outcomes = dict(zip(row.targets, fitting.fit(row.method, split, labellings), strict=True))
+        predictors = {name: outcome.predictor for name, outcome in outcomes.items() if outcome.predictor}
+        inputs = Inputs.of((p for fitted in predictors.values() for p in pipelines_of(fitted)), cohort)
+    notes = [
+        note for outcome in outcomes.values() for _, journal in outcome.journals for note in journal.notes
+    ]
+    provenance = {
+        "simulated": cohort.simulated,
+        "subjects": len(np.unique(cohort.ids)),
+        "seed": settings.seed,
+        "choices": {name: dict(outcome.choices) for name, outcome in outcomes.items()},
+        "notes": list({note["text"]: note for note in notes}.values()),
+        "packages": package_versions(),
+        "components": {f"{c.kind}/{c.name}": describe(c) for c in component_types(row.method)},
+    }
+    classes = {name: cohort.targets[name].classes for name in row.targets}
+    return Model(row.name, classes, inputs, predictors, provenance)
+
+
+def _named(rows: list[Row], name: str | None) -> Row:
+    by_name = {row.name: row for row in rows}
+    if name in by_name:
+        return by_name[name]
+    candidates = [row for row in rows if name in (None, row.family)]
+    if len(candidates) == 1:
+        return candidates[0]
+    if candidates:
+        raise InputError(
+            f"Name the one method row to fit: {listing((f'{r.name!r}' for r in candidates), 30)}."
+        )
+    raise InputError(f"No method row is named '{name}'. {did_you_mean(name, by_name)}")

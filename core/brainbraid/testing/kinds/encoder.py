@@ -1,0 +1,92 @@
+from copy import deepcopy
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from brainbraid.cohort.cohort import Cohort
+from brainbraid.components.encoder import Encoder
+from brainbraid.data.subjects import Subjects, Training
+from brainbraid.data.target import Task
+from brainbraid.data.view_data import Values
+from brainbraid.evaluation.plan import plan_for
+from brainbraid.fitting.split import Split
+from brainbraid.testing.checks import StateChecks
+from brainbraid.testing.cohorts import NEW, SIDE_VIEWS, TARGET, TRAIN, sample
+from brainbraid.testing.contract import require, require_array
+from brainbraid.testing.leakage import ONE_FOLD, LeakageChecks
+
+
+class EncoderChecks(LeakageChecks, StateChecks):
+    """On two views with gaps, side views and unlabelled subjects, as far as its `needs` admit them."""
+
+    def experiment(
+        self, seed: int, task: Task | None = None, plain: bool = False
+    ) -> tuple[Cohort, dict[str, Any]]:
+        needs = self.component.needs()
+        kind: Values = needs.values[0] if needs.values else "correlation"
+        count = 1 if plain else min(needs.max_views or 2, 2)
+        guided = needs.side_views == "required" or (needs.side_views == "optional" and not plain)
+        method = {
+            "views": [f"view{number + 1}" for number in range(count)],
+            "side_views": SIDE_VIEWS if guided else [],
+            "encoder": self.component,
+        }
+        return sample([kind] * count, task or needs.tasks[0], untidy=not plain, seed=seed), method
+
+    def draw(self, seed: int) -> tuple[Training, Subjects]:
+        return self._handed(*self.experiment(seed))
+
+    def fit(self, train: Training) -> Any:
+        return self.component.fit(train)
+
+    def apply(self, component: Any, state: Any, new: Subjects) -> np.ndarray:
+        return component.embed(state, new)
+
+    def take(self, new: Subjects, rows: np.ndarray) -> Subjects:
+        return Subjects({name: view.take(rows) for name, view in new.views.items()})
+
+    def check_shapes(self) -> None:
+        """A finite row of one width for each subject, with one view or two, for every task that it takes."""
+        self._require_rows(self.state, *deepcopy(self.data))
+        needs = self.component.needs()
+        for task in needs.tasks if needs.labels else needs.tasks[:1]:
+            train, new = self._handed(*self.experiment(0, task, plain=True))
+            self._require_rows(self.fit(train), train, new)
+
+    def check_patterns(self) -> None:
+        """Patterns name real edges of its input views, with a finite weight each."""
+        train, _ = self._handed(*self.experiment(0), explaining=True)
+        for pattern in self.component.patterns(self.state, train, train.labels.values / 4 + 0.25):
+            view = train.views.get(pattern.view)
+            require(view and view.regions, f"A pattern is in '{pattern.view}', which is no input connectome.")
+            edges = np.arange(train.views[pattern.view].values.shape[1])
+            require(np.isin(pattern.edges, edges).all(), f"'{pattern.name}' names edges that do not exist.")
+            require_array(pattern.weights, (len(pattern.edges),), f"The weights of '{pattern.name}'")
+
+    def _require_rows(self, state: Any, train: Training, new: Subjects) -> None:
+        seen = self.component.embed(state, Subjects(train.views))
+        width = np.shape(seen)[1] if np.ndim(seen) == 2 else 0
+        require(width, f"`embed` must give subjects x dimensions, not the shape {tuple(np.shape(seen))}.")
+        require_array(seen, (len(train), width), "The training subjects' embedding")
+        require_array(self.component.embed(state, new), (len(new), width), "New subjects' embedding")
+        if type(self.component).reconstruct is not Encoder.reconstruct:
+            for name, values in self.component.reconstruct(state, new).items():
+                require_array(values, new.views[name].values.shape, f"The reconstruction of '{name}'")
+
+    def _handed(
+        self, cohort: Cohort, method: dict[str, Any], explaining: bool = False
+    ) -> tuple[Training, Subjects]:
+        """What the runner would hand to `fit`, or to `patterns`, and to `embed`."""
+        (pipeline,) = plan_for(cohort, {"method": method}, ONE_FOLD).rows[0].method.pipelines()
+        split, target, needs = (
+            Split(cohort, TRAIN, NEW),
+            cohort.targets[TARGET].take(TRAIN),
+            self.component.needs(),
+        )
+        views = split.prepare(pipeline)
+        train = split.training(
+            pipeline, views, target, target.labelled | (needs.unlabelled and not explaining)
+        )
+        new = Subjects({name: view.test for name, view in views.items()})
+        return train if needs.labels or explaining else replace(train, target=None), new

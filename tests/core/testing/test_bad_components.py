@@ -1,0 +1,281 @@
+"""Each check catches a component that is wrong in the one way that the check is about."""
+
+import inspect
+from itertools import count
+from typing import ClassVar
+
+import numpy as np
+import pytest
+import torch
+from click.testing import CliRunner
+from pydantic import field_validator
+
+import brainbraid as bb
+from brainbraid.cli import main
+from brainbraid.registry.registry import Broken
+from brainbraid.testing import CannotCheck, ContractError, checks_for
+from brainbraid.testing.suite import BY_KIND, FUSIONS
+
+CALLS = count()
+KEPT = {}
+
+
+def split_in_the_runner():
+    """The runner hands over nothing held out, so a leak has to reach up the call stack for it."""
+    frame = inspect.currentframe()
+    while "split" not in frame.f_locals:
+        frame = frame.f_back
+    return frame.f_locals["split"]
+
+
+class Flawed:
+    """Right in every way, unless `flaw` names the check that it should fail."""
+
+    name = "flawed"
+    flaw: ClassVar[str] = ""
+
+    def learn(self, features):
+        if self.flaw == "inputs_untouched":
+            features += 1
+        state = {"mean": features.mean(axis=0), "weights": np.ones(features.shape[1])}
+        if self.flaw == "repeatable":
+            state["weights"] = np.random.default_rng(next(CALLS)).random(features.shape[1])
+        if self.flaw == "ignores_held_out_labels":
+            split = split_in_the_runner()
+            state["weights"][::2] += split.cohort.targets["target"].values[split.test] @ np.arange(12)
+        if self.flaw == "ignores_held_out_side_views":
+            state["weights"][::2] += np.nanmax(split_in_the_runner().cohort.views["clinical"].values)
+        KEPT["mean"] = state["mean"]
+        return state
+
+    def rows(self, state, features):
+        mean = KEPT["mean"] if self.flaw == "save_and_load" else state["mean"]
+        if self.flaw in ("alone_equals_batch", "ignores_other_held_out_subjects"):
+            mean = features.mean(axis=0)
+        rows = (features - mean) * state["weights"]
+        return rows[:, 0] if self.flaw == "shapes" else rows
+
+
+class Encoder(Flawed, bb.Encoder):
+    def fit(self, train):
+        return self.learn(train.views["view1"].values)
+
+    def embed(self, state, subjects):
+        return self.rows(state, subjects.views["view1"].values)
+
+    def patterns(self, state, train, scores):
+        last = train.views["view1"].values.shape[1] - (self.flaw != "patterns")
+        return [bb.Pattern("last edge", "view1", np.array([last]), np.ones(1), 1.0)]
+
+
+class Transform(Flawed, bb.Transform):
+    def fit(self, train, confounds):
+        return self.learn(train.values)
+
+    def apply(self, state, view, confounds):
+        return view.with_values(self.rows(state, view.values), self.gives)
+
+
+class Head(Flawed, bb.Head):
+    tasks = ("regression",)
+
+    def fit(self, features, target, groups, seed):
+        return self.learn(features)
+
+    def predict(self, state, features):
+        return self.rows(state, features)[..., :1]
+
+    def predict_each(self, features, targets, groups, seed, new):
+        peeked = np.vstack([features, new]) if self.flaw == "shortcut_agrees" else features
+        return super().predict_each(peeked, targets, groups, seed, new)
+
+
+class Kernel(Flawed, bb.Kernel):
+    def prepare(self, view, reference):
+        if self.flaw == "inputs_untouched":
+            np.nan_to_num(view.values, copy=False)
+        return view.values if self.flaw == "shapes" else super().prepare(view, reference)
+
+    def similarity(self, rows, reference):
+        factors = {
+            "symmetric": np.exp(rows[:, :1]),
+            "repeatable": next(CALLS),
+            "alone_equals_batch": np.abs(rows).max(),
+        }
+        return rows @ reference.T * factors.get(self.flaw, 1)
+
+
+class Similarities(Flawed, bb.SimilarityFusion):
+    def similarities(self, stack):
+        if self.flaw == "similarities_untouched":
+            stack[0] *= 2
+        fused = stack.mean(axis=0)
+        return {
+            "similarities_shapes": fused[1:, 1:],
+            "similarities_symmetric": fused / fused.sum(axis=0),
+            "similarities_repeatable": fused * next(CALLS),
+        }.get(self.flaw, fused)
+
+
+class Weighted(torch.nn.Module):
+    def __init__(self, flaw, views):
+        super().__init__()
+        self.flaw, self.weights = flaw, torch.nn.Parameter(torch.ones(views, 1, 1))
+
+    def forward(self, latents, present):
+        if self.flaw == "inputs_untouched":
+            latents[~present] = 0
+        if self.training:
+            KEPT["scale"] = latents.detach().abs().max()
+        latents = latents.detach() if self.flaw == "passes_gradients" else latents
+        fused = (self.weights * latents * (present[..., None] | (self.flaw == "ignores_absent_views"))).sum(0)
+        if self.training:
+            return fused
+        return {
+            "shapes": fused[:, :2],
+            "repeatable": fused * next(CALLS),
+            "alone_equals_batch": fused - fused.mean(0),
+            "save_and_load": fused / KEPT["scale"],
+        }.get(self.flaw, fused)
+
+
+class Latents(Flawed, bb.LatentFusion):
+    def latents(self, views, width):
+        return Weighted(self.flaw, views)
+
+
+class Scheduler(Flawed, bb.Scheduler):
+    def schedule(self, progress):
+        while True:
+            if self.flaw == "inputs_untouched":
+                progress.loss += 1
+            greedy = [progress.loss.argmax()]
+            yield {
+                "shapes": [progress.views],
+                "no_starvation": greedy,
+                "repeatable": [np.random.default_rng(next(CALLS)).integers(progress.views)],
+            }.get(self.flaw, progress.overdue() or greedy)
+
+
+class View(Flawed, bb.FileView):
+    def matrix(self, file):
+        matrix = np.loadtxt(file)
+        if self.flaw == "inputs_untouched":
+            np.savetxt(file, matrix, fmt="%.3f")
+        return matrix * {"shapes": "1" not in file.stem, "repeatable": 1 / (2 + next(CALLS))}.get(
+            self.flaw, 1
+        )
+
+    def read(self, source):
+        files = [file for file in source.files(self.path) if source.lists(file.id)]
+        scale = len(files) if self.flaw == "alone_equals_batch" else 1
+        return self.connectomes([file.scan(lambda path: self.matrix(path) / scale) for file in files])
+
+    @classmethod
+    def example(cls, folder):
+        for number, series in enumerate(np.random.default_rng(0).standard_normal((4, 6, 30))):
+            np.savetxt(folder / f"s{number}.txt", np.corrcoef(series))
+        return {"path": "{id}.txt"}
+
+
+KINDS = [Encoder, Transform, Head, Kernel, Similarities, Latents, Scheduler, View]
+CASES = [(kind, check.name) for kind in KINDS for check in checks_for(kind) if check.name != "options_saved"]
+
+
+def run(component, name):
+    next(check for check in checks_for(component) if check.name == name).run()
+
+
+@pytest.mark.parametrize(("kind", "name"), CASES, ids=lambda value: getattr(value, "__name__", value))
+def test_a_check_passes_without_the_flaw_and_fails_with_it(kind, name, monkeypatch):
+    run(kind, name)
+    monkeypatch.setattr(kind, "flaw", name)
+    with pytest.raises(ContractError) as failure:
+        run(kind, name)
+    assert "fails in the runner" not in str(failure.value)
+
+
+def test_the_cases_cover_every_check():
+    suites = [*BY_KIND.values(), FUSIONS[True, False], FUSIONS[False, True]]
+    assert len(CASES) == sum(len(suite.names()) - 1 for suite in suites)
+
+
+def test_options_that_drift_are_caught():
+    class Drifting(Kernel):
+        width: float = 1.0
+
+        @field_validator("width")
+        @classmethod
+        def _doubled(cls, width):
+            return 2 * width
+
+    run(Kernel, "options_saved")
+    with pytest.raises(ContractError, match="options change"):
+        run(Drifting, "options_saved")
+
+
+def test_a_state_that_needs_pickling_is_caught():
+    class Unsaveable(Encoder):
+        def fit(self, train):
+            return super().fit(train) | {"network": torch.nn.Linear(2, 2)}
+
+    with pytest.raises(ContractError, match="state_dict"):
+        run(Unsaveable, "save_and_load")
+
+
+def test_a_constant_embedding_cannot_pass_the_leakage_checks():
+    class Constant(Encoder):
+        def embed(self, state, subjects):
+            return np.ones((len(subjects), 2))
+
+    with pytest.raises(ContractError, match="same prediction"):
+        run(Constant, "ignores_held_out_labels")
+
+
+def test_a_tangent_reference_taken_from_all_subjects_would_be_caught(monkeypatch):
+    tangent = bb.installed().find("transform", "tangent")
+    honest = tangent.fit
+
+    def on_everyone(self, train, confounds):
+        view = split_in_the_runner().cohort.views["view1"]
+        return honest(self, view.with_values(np.nan_to_num(view.values), view.kind), confounds)
+
+    run(tangent, "ignores_other_held_out_subjects")
+    monkeypatch.setattr(tangent, "fit", on_everyone)
+    with pytest.raises(ContractError, match="who else is held out"):
+        run(tangent, "ignores_other_held_out_subjects")
+
+
+def test_what_cannot_be_checked_is_skipped_and_a_view_is_never_read_with_its_defaults():
+    class Demanding(Kernel):
+        width: float
+
+    class Downloading(bb.View):
+        name = "downloading"
+
+        def read(self, source):
+            raise AssertionError("It was read.")
+
+    for component in (Demanding, Downloading):
+        with pytest.raises(CannotCheck, match="`example`"):
+            run(component, "shapes")
+    run(Demanding(width=2), "shapes")
+
+
+def test_the_command_names_each_failure_and_exits_1(monkeypatch):
+    monkeypatch.setattr(Kernel, "flaw", "symmetric")
+    with bb.installed().including(Kernel):
+        result = CliRunner().invoke(main, ["plugins", "check", "kernel/flawed"])
+    assert result.exit_code == 1
+    assert "FAILED symmetric: The similarity of A to B" in result.output
+
+
+def test_a_broken_plugin_a_taken_name_and_an_unknown_package_do_not_pass(monkeypatch):
+    monkeypatch.setattr(bb.installed(), "broken", [Broken("part", "my_plugin", "ImportError: no module")])
+    broken = CliRunner().invoke(main, ["plugins", "check", "My-Plugin"])
+    assert (broken.exit_code, "ImportError: no module" in broken.output) == (1, True)
+    unknown = CliRunner().invoke(main, ["plugins", "check", "brainbrad"])
+    assert (unknown.exit_code, "Did you mean 'brainbraid'" in unknown.output) == (2, True)
+    monkeypatch.setattr(Kernel, "name", "rbf")
+    with bb.installed().including(Kernel), pytest.raises(ContractError, match="provided by both"):
+        run(__name__.partition(".")[0], "name_is_free")
