@@ -2,8 +2,8 @@
 
     OMP_NUM_THREADS=1 python tests/benchmarks/mvae_guidance.py simulated|abide [--no-finetune]
 
-A draw is a new simulated cohort, or a new split of ABIDE's AAL correlations. ABIDE's draws of 250 and of 60 come
-from the 300 subjects who have an SRS score. Everyone not trained on is held out.
+A draw is a new simulated cohort, or a new split of ABIDE's AAL correlations. ABIDE's draws of 250 and of 60
+come from the 300 subjects who have an SRS score. Everyone not trained on is held out.
 """
 
 import sys

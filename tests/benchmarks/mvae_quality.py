@@ -2,7 +2,7 @@
 
     OMP_NUM_THREADS=1 python tests/benchmarks/mvae_quality.py abide|abide-tangent|nki [ROW ...]
 
-The standard error is that of the five repeats' differences. It shows the effect of reshuffling, not of new subjects.
+The standard error, over the repeats' differences, shows the effect of reshuffling and not of new subjects.
 """
 
 import sys

@@ -2,8 +2,8 @@
 
     OMP_NUM_THREADS=1 python tests/benchmarks/mvae_speed.py
 
-690 ABIDE subjects on the AAL atlas, inputs (r + 1) / 2, the paper's objective and kernel. Our time includes the
-similarities, the eigendecomposition and mapping the weights back, and the plain formula scores the result.
+690 ABIDE subjects on the AAL atlas, inputs (r + 1) / 2, the paper's objective and kernel. Our time includes
+the similarities, the eigendecomposition and mapping the weights back. The plain formula scores the result.
 """
 
 import time

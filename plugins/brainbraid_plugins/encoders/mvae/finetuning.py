@@ -54,5 +54,5 @@ def finetune(network: Network, train: Training) -> Finetuned:
     # Narrow layers bend a little under the step, which shrinks the scores. The output layer makes that up.
     reached = network.forward(matrices, network.inputs[0][rows])[-1] @ output
     reached, wanted = reached - reached.mean(axis=0), (features - whole["mean"]) @ weights
-    output *= (reached * wanted).sum(axis=0) / (np.square(reached).sum(axis=0) + 1e-30)
+    output *= np.vdot(reached, wanted) / (np.vdot(reached, reached) + 1e-30)
     return Finetuned(network.layers(matrices), output, out_of_fold)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from brainbraid import Kernel, SimilarityFusion, ViewData
+from brainbraid import Kernel, MethodError, SimilarityFusion, ViewData
 
 from .arrays import Array, inner, library, on_device
 
@@ -43,6 +43,11 @@ class Guidance:
         count, blocks = len(side_views[0]), []
         for rows in np.array_split(rng.permutation(count), -(-count // max_block)):
             similarity = fusion.similarities(np.stack([kernel.among(view.take(rows)) for view in side_views]))
+            if not np.isfinite(similarity).all():
+                raise MethodError(
+                    f"The kernel '{kernel.name}' and fusion '{fusion.name}' gave similarities that are not "
+                    "finite. Check the side views, or choose another kernel."
+                )
             if bounded:
                 similarity = _contrast(similarity) / count
             else:

@@ -35,7 +35,7 @@ def fit_readout(
     followed = orth(followed / (np.linalg.norm(followed, axis=0) + 1e-30), rcond=1e-4)
     rest = np.eye(len(mean)) - followed @ followed.T
     probes = rng.standard_normal((inputs.shape[1], PROBES), np.float32)
-    marks = inputs @ probes
+    marks = _marks(inputs, probes)
     return {
         "mean": mean,
         "weights": np.hstack([tuned.output / _spread(scores), rest * REST / _spread(top)]).astype(np.float32),
@@ -48,21 +48,26 @@ def fit_readout(
 
 def read_out(readout: State, inputs: np.ndarray, top: np.ndarray) -> np.ndarray:
     embedding = (top - readout["mean"]) @ readout["weights"]
-    marks = inputs @ readout["probes"]
+    marks = _marks(inputs, readout["probes"])
     distance, nearest = KDTree(readout["marks"]).query(marks, distance_upper_bound=readout["radius"])
     known = np.isfinite(distance)
     embedding[known, : readout["scores"].shape[1]] = readout["scores"][nearest[known]]
     return embedding
 
 
+def _marks(inputs: np.ndarray, probes: np.ndarray) -> np.ndarray:
+    return (inputs - 0.5) @ probes  # centred first, or rounding error would grow with the number of edges
+
+
 def _keeping_direction(out_of_fold: np.ndarray, fitted: np.ndarray, truth: np.ndarray) -> np.ndarray:
     """With few labels, out-of-fold scores can oppose them by chance, and the head would turn the model round.
 
-    Mix in just enough of the fitted scores to prevent that.
+    Mix in just enough of the fitted scores to prevent that. All classes take one share, since their scores
+    must still sum to zero: the head could read the labels from any difference.
     """
-    low, high = (out_of_fold * truth).mean(axis=0), (fitted * truth).mean(axis=0)
-    wanted = LEAST_CORRELATION * out_of_fold.std(axis=0) * truth.std(axis=0)
-    share = np.clip((wanted - low) / np.where(high > low, high - low, np.inf), 0, 1)
+    low, high = ((scores * truth).sum(axis=1).mean() for scores in (out_of_fold, fitted))
+    wanted = LEAST_CORRELATION * _spread(out_of_fold) * _spread(truth)
+    share = np.clip((wanted - low) / (high - low), 0, 1) if high > low else 0
     return out_of_fold + share * (fitted - out_of_fold)
 
 

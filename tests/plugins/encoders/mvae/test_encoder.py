@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 from sklearn.metrics import balanced_accuracy_score, r2_score, roc_auc_score
 
-from brainbraid import MethodError, Regions, Subjects, Target, Training, ViewData, installed, simulate
+from brainbraid import Kernel, MethodError, Regions, Subjects, Target, Training, ViewData, installed, simulate
 from brainbraid_plugins.encoders.mvae import Mvae
 
 SMALL = simulate(80, 14, seed=1)
@@ -160,6 +160,17 @@ def test_any_small_problem_gives_a_finite_repeatable_embedding(count, regions, h
     np.testing.assert_array_equal(codes, encoder.embed(encoder.fit(train), train))
     alone = encoder.embed(state, Subjects({name: view.take([1]) for name, view in views.items()}))
     np.testing.assert_allclose(alone[0], codes[1], atol=1e-3)
+
+
+def test_a_kernel_that_gives_nan_is_named():
+    class Broken(Kernel):
+        name = "broken"
+
+        def similarity(self, rows, reference):
+            return np.full((len(rows), len(reference)), np.nan)
+
+    with pytest.raises(MethodError, match="'broken'"):
+        embedding(training(SMALL, sides=["clinical"]), kernel=Broken())
 
 
 def test_identical_subjects_are_refused():
