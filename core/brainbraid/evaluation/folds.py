@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from brainbraid.cohort.checks.class_sizes import check_class_sizes
 from brainbraid.cohort.cohort import Cohort
 from brainbraid.data.target import Target
 from brainbraid.errors import InputError, did_you_mean, listing
@@ -33,6 +34,7 @@ def shuffled_folds(cohort: Cohort, count: int, repeats: int, seed: int) -> list[
             f"{count} folds need as many independent labelled subjects or groups, and there are {units}.",
             ("folds",),
         )
+    check_class_sizes(cohort, count)
     return [
         fold
         for repeat in range(repeats)
@@ -63,7 +65,7 @@ def given_folds(cohort: Cohort, column: str, repeats: int, seed: int) -> list[Fo
         inside = labelled & (cells == name)
         if (torn := np.isin(cohort.groups, cohort.groups[inside]) & labelled & ~inside).any():
             raise InputError(
-                f"'{column}' puts one person or group in different folds: see {listing(cohort.ids[torn])}. "
+                f"'{column}' puts a person, a group or copies of one scan in different folds: see {listing(cohort.ids[torn])}. "
                 "That would leak. Keep each in one fold.",
                 at,
             )

@@ -6,7 +6,7 @@ import numpy as np
 
 from brainbraid.cohort.audit import Audit
 from brainbraid.cohort.cohort import Cohort
-from brainbraid.data.layout import Layout
+from brainbraid.cohort.layout import Layout
 from brainbraid.data.subjects import Confounds
 from brainbraid.data.target import Target
 from brainbraid.data.view_data import ViewData

@@ -1,7 +1,6 @@
 """What produced a set of results: data, methods, components and versions."""
 
 import platform
-from dataclasses import asdict
 from importlib.metadata import version
 from typing import Any
 
@@ -32,7 +31,10 @@ def provenance(
             for name, target in plan.cohort.targets.items()
         },
         "methods": {row.name: _row(row) for row in plan.rows},
-        "failures": {name: asdict(failure) for name, failure in failures.items()},
+        "failures": {
+            name: {"message": failure.message, "details": failure.details}
+            for name, failure in failures.items()
+        },
         "run": run,
     }
 

@@ -3,6 +3,7 @@
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from brainbraid.fitting.methods import Blend, Method, Pipeline
@@ -18,9 +19,7 @@ class Ledger:
     failures: dict[RowKey, Failure] = field(default_factory=dict)
 
 
-def dispatch(
-    tasks: list[Task], pool: Pool, ledger: Ledger, done: Callable[[Task, TaskResult | None], None]
-) -> None:
+def dispatch(tasks: list[Task], pool: Pool, ledger: Ledger, done: Callable[[Task, TaskResult], None]) -> None:
     """Run the tasks that the ledger lacks. Once a method has failed, its other folds are skipped."""
     stored_as = {(task.row, task.fold): task.key for task in tasks}
     missing = [task for task in {task.key: task for task in tasks}.values() if task.key not in ledger.results]
@@ -37,23 +36,23 @@ def dispatch(
         _run_wave(_Queue(wave), pool, ledger, done)
 
 
-def _run_wave(
-    queue: "_Queue", pool: Pool, ledger: Ledger, done: Callable[[Task, TaskResult | None], None]
-) -> None:
+def _run_wave(queue: "_Queue", pool: Pool, ledger: Ledger, done: Callable[[Task, TaskResult], None]) -> None:
     running: dict[Any, tuple[Any, Task]] = {}
+    retried: set[str] = set()
     while queue or running:
         slots = pool.slots()
         queue.keep_only(slots)
         for slot in [slot for slot in slots if all(slot != busy for busy, _ in running.values())]:
-            while (task := queue.next_for(slot)) and task.row in ledger.failures:
-                done(task, None)
-            if task:
+            upcoming = iter(partial(queue.next_for, slot), None)
+            if task := next((task for task in upcoming if task.row not in ledger.failures), None):
                 running[pool.submit(slot, task)] = (slot, task)
         for handle, outcome in pool.finished(running).items() if running or queue else ():
             _, task = running.pop(handle)
-            if isinstance(outcome, Failure):
+            if isinstance(outcome, Failure) and outcome.worker_lost and task.key not in retried:
+                retried.add(task.key)
+                queue.put_back(deque([task]))
+            elif isinstance(outcome, Failure):
                 ledger.failures.setdefault(task.row, outcome)
-                done(task, None)
             else:
                 ledger.results[task.key] = outcome
                 done(task, outcome)
@@ -78,7 +77,10 @@ class _Queue:
         for slot in self._taken.keys() - set(slots):
             del self._fold_of[slot]
             if bundle := self._taken.pop(slot):
-                self._waiting[bundle[0].fold][bundle[0].key] = bundle
+                self.put_back(bundle)
+
+    def put_back(self, bundle: deque[Task]) -> None:
+        self._waiting[bundle[0].fold][bundle[0].key] = bundle
 
     def next_for(self, slot: Any) -> Task | None:
         if not self._taken.get(slot):

@@ -21,8 +21,8 @@ from brainbraid.storage.atomic import PARTIAL, unwritable
 
 
 def default_jobs(cohort: Cohort, threads: int) -> int:
-    """One job a core, or as many as fit in the free memory at six copies of the cohort plus 1 GB each."""
-    each = 6 * sum(view.values.nbytes for view in cohort.views.values()) + (1 << 30)
+    """One job a core, or as many as fit in the free memory at six copies of the cohort plus 2 GB each."""
+    each = 6 * sum(view.values.nbytes for view in cohort.views.values()) + (2 << 30)
     return max(1, min(loky.cpu_count() // threads, psutil.virtual_memory().available // each))
 
 
@@ -67,6 +67,7 @@ class LocalPool(Pool):
                 "Its worker process crashed, was killed or could not load the method. If memory ran out, "
                 "lower --jobs.",
                 f"{error}\n{error.__cause__ or ''}",
+                worker_lost=True,
             )
         return outcomes
 

@@ -13,6 +13,7 @@ from brainbraid.evaluation.plan import Plan, check, plan_for
 from brainbraid.results.collect import collect
 from brainbraid.results.folder import ResultsFolder
 from brainbraid.results.results import Results
+from brainbraid.running.devices import require_device
 from brainbraid.running.dispatch import Ledger, dispatch
 from brainbraid.running.pool import InProcess, Pool
 from brainbraid.running.task import Task, TaskResult
@@ -67,8 +68,8 @@ def run(
                 if progress and (task is None or row[0].row == task.row):
                     progress(name, sum(each.key in ledger.results for each in row), len(row))
 
-        def done(task: Task, result: TaskResult | None) -> None:
-            if folder and result:
+        def done(task: Task, result: TaskResult) -> None:
+            if folder:
                 folder.store(task.key, result)
             show(task)
 
@@ -95,18 +96,6 @@ def evaluate(
 ) -> Results:
     """`run` for a cohort in memory. `methods` and `evaluation` are written as in YAML; `options` go to `run`."""
     return run(plan_for(cohort, methods, evaluation), **options)
-
-
-def require_device(device: str) -> None:
-    if device not in ("cpu", "cuda"):
-        raise InputError(f"The device must be cpu or cuda, not '{device}'.")
-    if device == "cuda":
-        import torch
-
-        if not torch.cuda.is_available():
-            raise InputError(
-                "torch finds no CUDA device. Install a CUDA build of torch, or use --device cpu."
-            )
 
 
 def _pool(plan: Plan, resources: Resources, folder: ResultsFolder | None) -> Pool:

@@ -32,6 +32,8 @@ class Failure:
     message: str
     details: str = ""
     """The traceback, where the error was not one that the method raised on purpose."""
+    worker_lost: bool = False
+    """The process died, which need not be the task's fault."""
 
 
 @dataclass(frozen=True, eq=False)

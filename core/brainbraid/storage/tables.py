@@ -27,7 +27,6 @@ def read_csv(path: Path, text: Collection[str]) -> pd.DataFrame:
         dtype=dict.fromkeys(text, str),
         keep_default_na=False,
         na_values=numeric,
-        float_precision="round_trip",
     )
     return table.assign(**{name: _replaced(table[name], "^'", "") for name in text})
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from brainbraid.cohort.connectomes.regions import edge_order, is_named, order_like, same_names
 from brainbraid.data.view_data import Regions, Values, ViewData
 from brainbraid.errors import InputError, listing
 
@@ -36,11 +37,8 @@ class Layout:
             return self._with_columns(name, view)
         order = _region_order(name, self.regions, view.regions)
         if order is not None:
-            edge = np.zeros((len(order),) * 2, np.intp)
-            edge[view.regions.pairs] = np.arange(view.values.shape[1])
-            edges = (edge + edge.T)[np.ix_(order, order)][self.regions.pairs]
             diagonal = None if view.diagonal is None else view.diagonal[:, order]
-            view = replace(view, values=view.values[:, edges], diagonal=diagonal)
+            view = replace(view, values=view.values[:, edge_order(order)], diagonal=diagonal)
         return replace(view, kind=self.kind, regions=self.regions)
 
     def _with_columns(self, name: str, view: ViewData) -> ViewData:
@@ -68,12 +66,14 @@ class Layout:
 
 
 def _region_order(name: str, wanted: Regions, given: Regions) -> np.ndarray | None:
-    """None if the regions are already in order, or if one side has no names to go by."""
-    unnamed = Regions.numbered(len(wanted)).names in (wanted.names, given.names)
-    if len(wanted) == len(given) and (unnamed or wanted.names == given.names):
-        return None
-    if len(set(wanted.names)) == len(wanted) and sorted(wanted.names) == sorted(given.names):
-        return np.array([given.names.index(region) for region in wanted.names])
+    """None if the regions are already in order, or if one side has nothing to go by."""
+    named = is_named(wanted) and is_named(given)
+    placed = wanted.coordinates is not None and given.coordinates is not None
+    if len(wanted) == len(given) and (not named or same_names(wanted, given)):
+        try:
+            return order_like(given, wanted) if named or placed else None
+        except InputError as error:
+            raise InputError(f"The view '{name}' does not match the training cohort. {error}") from None
     lacking = [region for region in wanted.names if region not in given.names]
     extra = [region for region in given.names if region not in wanted.names]
     raise InputError(

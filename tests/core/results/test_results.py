@@ -1,0 +1,60 @@
+import csv
+import json
+from dataclasses import fields, replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from brainbraid import InputError, Results, evaluate, simulate
+
+SIMULATION = simulate(40, 10, effect=0.2)
+
+
+@pytest.fixture
+def written(tmp_path):
+    ids = np.array(["=1+1", "007", "'quoted", "NA", "@cmd", *SIMULATION.cohort.ids[5:]])
+    methods = {"=HYPERLINK(1)": {"encoder": "pca", "tune": {"encoder.dim": [2, 3]}}, "linear": {}}
+    cohort = replace(SIMULATION.cohort, ids=ids)
+    return evaluate(cohort, methods, {"folds": 3, "repeats": 1}, out=tmp_path, jobs=0, report=False)
+
+
+def test_a_folder_reads_back_as_it_was_written(written, tmp_path):
+    loaded = Results.load(tmp_path)
+    for field in fields(Results):
+        ours, theirs = getattr(written, field.name), getattr(loaded, field.name)
+        if isinstance(ours, pd.DataFrame):
+            pd.testing.assert_frame_equal(ours, theirs, check_dtype=False, check_exact=True)
+        else:
+            assert ours == theirs
+    assert {"=1+1", "007", "'quoted", "NA"} < set(loaded.predictions["subject"])
+
+
+def test_no_cell_would_run_as_a_formula(written, tmp_path):
+    cells = {
+        cell
+        for file in tmp_path.glob("*.csv")
+        for row in csv.reader(file.read_text().splitlines())
+        for cell in row
+    }
+    assert {"'=1+1", "'=HYPERLINK(1)"} < cells
+    assert not [cell for cell in cells if cell.startswith(("=", "@", "+"))]
+
+
+def test_patterns_come_back_as_graphs_of_named_regions(written):
+    graph = written.graphs("linear")[0, 0][0]
+    rows = written.patterns.query("method == 'linear' and target == 'diagnosis' and fold == 0 and rank == 1")
+    names = {frozenset(graph.nodes[node]["name"] for node in edge) for edge in graph.edges}
+    assert names == {frozenset(pair) for pair in zip(rows["region_a"], rows["region_b"], strict=True)}
+    first, second = np.triu_indices(10, 1)
+    top = set(zip(rows["index_a"][:4], rows["index_b"][:4], strict=True))
+    assert top == set(zip(first[SIMULATION.planted], second[SIMULATION.planted], strict=True))
+
+
+def test_a_damaged_or_newer_folder_is_a_clear_error(written, tmp_path):
+    (tmp_path / "scores.csv").unlink()
+    with pytest.raises(InputError, match=r"scores\.csv"):
+        Results.load(tmp_path)
+    (tmp_path / "provenance.json").write_text(json.dumps({"format_version": 99}))
+    with pytest.raises(InputError, match="format version 99"):
+        Results.load(tmp_path)
