@@ -70,7 +70,7 @@ class Component(Options):
 
     @classmethod
     def example(cls, folder: Path) -> dict[str, Any] | None:
-        """Options for the contract checks, where the defaults will not do. A view writes its files to `folder`."""
+        """Options for the contract checks, if the defaults will not do. A view writes files to `folder`."""
         return None
 
     @classmethod

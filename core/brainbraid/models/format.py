@@ -9,11 +9,11 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from brainbraid.cohort.layout import Layout
 from brainbraid.components.encoder import Encoder
 from brainbraid.components.head import Head
 from brainbraid.components.transform import Transform
 from brainbraid.config.document import problems_of
-from brainbraid.data.layout import Layout
 from brainbraid.data.view_data import Regions
 from brainbraid.errors import InputError
 from brainbraid.fitting.predictors import FittedBlend, FittedPipeline, Predictor

@@ -14,9 +14,9 @@ from brainbraid.cohort.cohort import Cohort
 from brainbraid.cohort.connectomes.alignment import align_views
 from brainbraid.cohort.connectomes.regions import is_named, same_names, same_places
 from brainbraid.cohort.ids import label_key
+from brainbraid.cohort.layout import Layout
 from brainbraid.cohort.load import load_cohort
 from brainbraid.config.experiment import Source, read_document, validate_cohort
-from brainbraid.data.layout import Layout
 from brainbraid.data.subjects import Confounds
 from brainbraid.data.view_data import Regions, ViewData
 from brainbraid.errors import InputError, listing
@@ -168,7 +168,12 @@ def _matched(name: str, layout: Layout, view: ViewData, audit: Audit) -> ViewDat
             name,
             warning=True,
         )
-    view = layout.conform(name, view)
+    given, view = view.kind, layout.conform(name, view)
+    if given != view.kind:
+        text = (
+            f"It holds {given}, and the model was trained on {view.kind}. Check that the scale is the same."
+        )
+        audit.note(text, name, warning=True)
     if view.regions is None and (blank := np.isnan(view.values).all(axis=0)).any():
         names = listing(np.array(view.columns)[blank])
         audit.note(f"No subject has a value for {names}, so the training mean stands in.", name, warning=True)

@@ -112,9 +112,7 @@ def warn_of(audit: Audit, stacklevel: int) -> None:
     reasons: dict[str, list[str]] = {}
     for exclusion in audit.excluded:
         reasons.setdefault(exclusion.reason, []).append(exclusion.subject)
-    texts = [
-        f"{len(who):,} left out ({reason}): {listing(who, len(who))}." for reason, who in reasons.items()
-    ]
+    texts = [f"{len(who):,} left out ({reason}): {listing(who, 100)}." for reason, who in reasons.items()]
     texts += [f"{f.view}: {f.text}" if f.view else f.text for f in audit.findings if f.warning]
     for text in texts:
         warnings.warn(text, stacklevel=stacklevel)

@@ -87,7 +87,7 @@ class RowChecks(Checks, ABC):
         """One subject alone, or in another order, gets the row that they get in a batch."""
         batch = self.output(self.state)
         rows = np.arange(len(batch))
-        alone = np.concatenate([self.output(self.state, row[None]) for row in rows])
+        alone = np.concatenate([self.output(self.state, one) for one in rows[:, None]])
         remedy = "Take every mean, scale and graph from the training subjects"
         require_same(batch, alone, f"A subject alone differs from their row in a batch. {remedy}")
         require_same(

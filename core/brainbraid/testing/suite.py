@@ -1,6 +1,7 @@
 """From a package, a file or a component to its checks."""
 
 import re
+import tomllib
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -52,7 +53,7 @@ class Check:
 
 
 def checks_for(*subjects: Subject) -> list[Check]:
-    """Of an installed package, a plugin file, `kind/name`, a component class or a component."""
+    """Of an installed package or its folder, a plugin file, `kind/name`, a class or a component."""
     checks = []
     for subject in subjects:
         if isinstance(subject, str | Path):
@@ -63,7 +64,7 @@ def checks_for(*subjects: Subject) -> list[Check]:
 
 
 def contract_tests(*subjects: Subject) -> Callable[[Check], None]:
-    """A pytest test with a case for each of `checks_for(*subjects)`. Give it a name that starts with `test_`."""
+    """A pytest test with a case for each of `checks_for(*subjects)`. Name it `test_...`."""
     import pytest
 
     @pytest.mark.parametrize("check", checks_for(*subjects), ids=str)
@@ -120,9 +121,11 @@ def _named(name: str) -> list[Check]:
     if name.endswith(".py"):
         registry.load_file(name)
         name = Path(name).resolve().name
-    elif "/" in name.rstrip("/"):
+    elif (project := Path(name, "pyproject.toml")).is_file():
+        name = tomllib.loads(project.read_text("utf-8")).get("project", {}).get("name", name)
+    elif "/" in name:
         return _Candidate(registry.find(*name.split("/", 1))).checks()
-    wanted = _canonical(name.rstrip("/"))
+    wanted = _canonical(name)
     checks = [
         Check(f"plugin/{broken.plugin}", "loads", partial(_fail, f"It fails to load. {broken.error}"))
         for broken in registry.broken
@@ -137,7 +140,7 @@ def _named(name: str) -> list[Check]:
                 *_Candidate(component).checks(),
             ]
     if not checks:
-        packages = dict.fromkeys(each.package for each in (*registry.entries, *registry.broken))  # type: ignore[attr-defined]
+        packages = [entry.package for entry in registry.entries]
         raise InputError(
             f"No installed package '{name}' provides components. {did_you_mean(name, packages)} "
             "Install yours first, with `pip install -e FOLDER`."

@@ -66,6 +66,13 @@ def test_other_regions_values_or_views_are_named(study):
         model.predict(study.write("other", NEW, ["id"]))
 
 
+def test_counts_in_place_of_weights_are_warned_of(study):
+    weights = np.abs(study.cohort.views["view1"].matrices())
+    trained = Cohort.from_arrays({"dti": weights}, {"y": np.arange(60) % 2}, values={"dti": "weights"})
+    with pytest.warns(UserWarning, match="holds counts, and the model was trained on weights"):
+        fit(trained, {}).predict(Cohort.from_arrays({"dti": np.round(100 * weights)}))
+
+
 def test_a_model_asks_for_exactly_the_confounds_that_it_reads(study):
     harmonised, residual = fit(study.train, HARMONISED), fit(study.train, {"transforms": ["deconfound"]})
     with pytest.raises(InputError, match=r"no column 'site'.* need each subject's site"):

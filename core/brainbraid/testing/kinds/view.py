@@ -10,11 +10,11 @@ from brainbraid.cohort.assemble import assemble, found_in
 from brainbraid.cohort.cohort import Cohort
 from brainbraid.cohort.drafting.proposal import Folder
 from brainbraid.cohort.drafting.survey import find_patterns, list_files, read_tables
+from brainbraid.cohort.layout import Layout
 from brainbraid.cohort.source import Source
 from brainbraid.cohort.spec import CohortSpec
 from brainbraid.cohort.tables.table import Table
 from brainbraid.components.view import View
-from brainbraid.data.layout import Layout
 from brainbraid.data.view_data import ViewData
 from brainbraid.testing.checks import Checks
 from brainbraid.testing.contract import CannotCheck, identical, require, require_same

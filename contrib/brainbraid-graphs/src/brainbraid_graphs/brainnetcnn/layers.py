@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
@@ -41,7 +42,7 @@ class Dropout(nn.Module):
 
 def network(options: BrainNetCnn, regions: int, views: int) -> nn.Sequential:
     channels, widths = [views, *options.edge_channels], [options.graph_channels, *options.dense]
-    stages: list[list[nn.Module]] = [
+    stages: list[Sequence[nn.Module]] = [
         *([EdgeToEdge(regions, *pair)] for pair in pairwise(channels)),
         [nn.Flatten(2), nn.Linear(regions * channels[-1], options.node_channels)],  # edge-to-node
         [nn.Flatten(1), nn.Linear(regions * options.node_channels, widths[0])],  # node-to-graph
