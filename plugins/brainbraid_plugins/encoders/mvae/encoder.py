@@ -4,12 +4,26 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
-from brainbraid import Encoder, Kernel, Needs, Pattern, SimilarityFusion, State, Subjects, Training, use
+from brainbraid import (
+    Encoder,
+    Kernel,
+    MethodError,
+    Needs,
+    Pattern,
+    SimilarityFusion,
+    State,
+    Subjects,
+    Training,
+    use,
+)
 
 from .arrays import sigmoid
 from .guidance import Guidance
 from .patterns import unit_patterns
 from .scaling import by_view, fit_scaling, scale, unscale
+
+COLLAPSED = 1e-4
+"""A range of activations so small that little but rounding error is left."""
 
 
 class Mvae(Encoder):
@@ -26,7 +40,7 @@ class Mvae(Encoder):
 
     hidden: Annotated[tuple[PositiveInt, ...], Field(min_length=1)] = (100,)
     """The width of each layer. Layers are pre-trained one at a time, and each is guided."""
-    mu: NonNegativeFloat = 1.0
+    mu: NonNegativeFloat = 2.0
     """The weight of the guidance. 0 gives the plain autoencoder."""
     kernel: Kernel = use("rbf")
     """How alike two subjects are in one side view."""
@@ -49,7 +63,7 @@ class Mvae(Encoder):
     layer. With `false` it uses no labels and serves every target."""
     epochs: PositiveInt = 200
     """The most steps for each layer and for `backprop`. A step uses every training subject."""
-    tolerance: PositiveFloat = 5e-4
+    tolerance: PositiveFloat = 2e-4
     """A layer has converged when its last five steps lowered the objective, on average, by less than this
     share of the error made by always giving the mean input."""
 
@@ -72,6 +86,11 @@ class Mvae(Encoder):
             layers.append(training.run(self.epochs, self.tolerance, train.journal, f"layer {depth}"))
             spans.append(training.span)
             below = _encode(layers[-1:], below)
+            if np.ptp(below, axis=0).max() < COLLAPSED:
+                problem = f"MVAE's layer {depth} is the same for every subject. Lower `mu` or `weight_decay`."
+                if depth < len(self.hidden) and (below == below[0]).all():
+                    raise MethodError(problem)
+                train.journal.note(problem, warning=True)
         state: State = {"scaling": scaling, "layers": layers, "finetuned": None, "readout": None}
         if self.finetune == "backprop":
             from .backprop import backpropagate

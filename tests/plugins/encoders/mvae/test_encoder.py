@@ -173,6 +173,12 @@ def test_a_kernel_that_gives_nan_is_named():
         embedding(training(SMALL, sides=["clinical"]), kernel=Broken())
 
 
+def test_a_layer_that_collapses_is_reported():
+    train = training(SMALL)
+    embedding(train, hidden=[10], mu=0, weight_decay=10)
+    assert ["same for every subject" in note["text"] for note in train.journal.notes] == [True]
+
+
 def test_identical_subjects_are_refused():
     with pytest.raises(MethodError, match="same values"):
         embedding(training(SMALL, rows=np.zeros(10, int)))
