@@ -1,6 +1,6 @@
 """How often does the headline claim a finding when the connectomes say nothing about any target?
 
-python tests/benchmarks/report_headline.py [--cohorts 300] [--subjects 80] [--repeats 1] [--targets 2]
+python tests/benchmarks/report_headline.py [--cohorts 300] [--seed 1000] [--subjects 80] [--repeats 1] [--targets 2]
 """
 
 import argparse
@@ -35,10 +35,11 @@ def claims(seed, subjects, repeats, targets):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    for name, default in {"cohorts": 300, "subjects": 80, "repeats": 1, "targets": 2}.items():
+    for name, default in {"cohorts": 300, "seed": 1000, "subjects": 80, "repeats": 1, "targets": 2}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
     given = parser.parse_args()
-    found = [claims(seed, given.subjects, given.repeats, given.targets) for seed in range(given.cohorts)]
+    seeds = range(given.seed, given.seed + given.cohorts)
+    found = [claims(seed, given.subjects, given.repeats, given.targets) for seed in seeds]
     for name, count in zip(("headline", "uncorrected"), np.sum(found, axis=0), strict=True):
         low, high = binomtest(count, given.cohorts).proportion_ci()
         print(f"{name}: {count} of {given.cohorts}, {count / given.cohorts:.1%} ({low:.1%} to {high:.1%})")

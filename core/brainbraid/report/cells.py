@@ -56,7 +56,7 @@ def _points(interval: Interval) -> np.ndarray:
 def _drawn(value: Any, start: float, span: float) -> Cell:
     if not isinstance(value, Interval) or np.isnan(value.value):
         return Cell("")
-    ends = "" if np.isnan(value.low) else f"{_text(value.low)} to {_text(value.high)}"
+    ends = "" if np.isnan(value.low) else f"{_text(float(value.low))} to {_text(float(value.high))}"
     return Cell(ends, marks=tuple((3 + 94 * (_points(value) - start) / span).round(1).tolist()))
 
 

@@ -1,8 +1,9 @@
-"""The report's plots. Each takes `Results` and returns a matplotlib figure.
+"""The report's plots. Each takes `Results` and returns a matplotlib figure; `ranked_edges` gives a table.
 
 Where `method`, `target` or `view` is left out, it is the best method, the first target or the leading view.
 """
 
+from ..analysis.edges import ranked_edges
 from .brain import circle, glass_brain
 from .embedding import embedding_map
 from .predictions import predicted_against_true, roc_curves
@@ -16,6 +17,7 @@ __all__ = [
     "glass_brain",
     "leaderboard",
     "predicted_against_true",
+    "ranked_edges",
     "roc_curves",
     "scheduler_turns",
     "sweep",

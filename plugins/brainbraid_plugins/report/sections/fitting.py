@@ -47,25 +47,28 @@ def embedding(results: Results, target: str) -> Iterator[Block]:
 
 
 def training(results: Results) -> Iterator[Block]:
-    target, figures = next(iter(targets(results))), []
-    rows = history(results, target, "turns")
-    shared = ranked(results, target, rows[rows.groupby("method")["view"].transform("nunique") > 1])
-    methods = featured(results, ranked(results, target, history(results, target, "loss")), MOST_FEATURED)
-    for method in sorted(methods, key=lambda method: method not in shared):
-        caption = "The band is one standard deviation across views." * (method in shared)
-        figures.append(Plot(f"training-{method}", partial(plots.training_curves, results, method), caption))
-        if method in shared:
-            caption = "How the scheduler shared the updates."
-            figures.append(Plot(f"turns-{method}", partial(plots.scheduler_turns, results, method), caption))
-    if len(shared) > 1:
-        draw = partial(plots.view_spread, results, shared[:MOST_FEATURED])
-        figures.append(
-            Plot("spread-across-views", draw, "Lower means that the views are fitted more evenly.")
-        )
-    if figures:
-        which = f", for {target} where labels are used" * (len(targets(results)) > 1)
-        yield Text(f"Loss on the training subjects of the first fold{which}. Every fold is in history.csv.")
-        yield Row(figures)
+    done: list[str] = []
+    for target in targets(results):
+        methods = [m for m in ranked(results, target, history(results, target, "loss")) if m not in done]
+        if methods:
+            which = f", for {target} where labels are used" * (len(targets(results)) > 1)
+            yield Text(f"Loss during training in the first fold{which}. Every fold is in history.csv.")
+            yield Row(list(_curves(results, target, methods)))
+        done += methods
+
+
+def _curves(results: Results, target: str, methods: list[str]) -> Iterator[Plot]:
+    views = history(results, target, "turns").groupby("method")["view"].nunique()
+    scheduled = [method for method in methods if views.get(method, 0) > 1]
+    for method in sorted(featured(results, methods, MOST_FEATURED), key=lambda name: name not in scheduled):
+        caption = "The band is one standard deviation across views." if method in scheduled else ""
+        yield Plot(f"training-{method}", partial(plots.training_curves, results, method, target), caption)
+        if method in scheduled:
+            draw = partial(plots.scheduler_turns, results, method, target)
+            yield Plot(f"turns-{method}", draw, "How the scheduler shared the updates.")
+    if len(scheduled) > 1:
+        draw = partial(plots.view_spread, results, scheduled[:MOST_FEATURED], target)
+        yield Plot("spread-across-views", draw, "Lower means that the views are fitted more evenly.")
 
 
 @dataclass(frozen=True)
@@ -113,9 +116,7 @@ def _run_times(timings: pd.DataFrame, threads: int) -> Table:
         "Fastest to slowest fold": [Interval(*row) for row in seconds[["median", "min", "max"]].to_numpy()],
         "Total": [f"{total:,.1f} s" for total in seconds["sum"]],
     }
-    caption = (
-        f"Median time to fit and predict, on {counted(threads, 'thread')}. A first fold also loads libraries."
-    )
+    caption = f"Median time to fit and predict, on {counted(threads, 'thread')}. Shared work counts in full."
     return Table(pd.DataFrame(table), caption)
 
 

@@ -10,6 +10,7 @@ from brainbraid.report import Block, Heading, Items, Table, Text
 
 from ..analysis.rows import baseline, site_left_out, targets
 from ..analysis.sweeps import settings
+from ..analysis.verdict import reshuffled
 from ..plots.outline import fits
 from ..wording import counted, listed
 from .cohort import description
@@ -98,6 +99,8 @@ def _statistics(results: Results, count: int, references: References) -> Iterato
             f"the corrected resampled t-test{references.cite(NADEAU)}, which allows for overlapping folds"
         )
     yield f"Intervals (95%) and two-sided {tests} came from {source}."
+    if reshuffled(results):
+        yield "Against chance, the variance was that of a single repeat, as repeats reuse the same subjects."
     corrections = [f"over methods by Holm's procedure{references.cite(HOLM)}"] if count > 1 else []
     if corrections := corrections + ["over targets by Bonferroni's rule"] * (len(all_targets) > 1):
         yield f"p-values were corrected {' and '.join(corrections)}."

@@ -25,8 +25,7 @@ def summary(results: Results) -> Iterator[Block]:
             yield _headline(results, target, found)
             yield from _controls(target, found)
         else:
-            why = "Its score is undefined in every fold." if len(board(results, target)) else ""
-            yield Callout(f"No method has a result for {target}.", why or "Every method failed.", "warning")
+            yield Callout(f"No method has a result for {target}.", _why_not(results, target), "warning")
     audit = [Callout("Audit", finding_text(f), "warning") for f in results.cohort["findings"] if f["warning"]]
     failed = [Callout(f"{name} failed", message, "warning") for name, message in results.failures.items()]
     doubts = [
@@ -38,6 +37,13 @@ def summary(results: Results) -> Iterator[Block]:
         if rest := callouts[MOST_OPEN:]:
             yield Details(counted(len(rest), f"more {kind}"), rest)
     yield Text(f"{_correction(results)} {_audit(results, len(audit))}".strip())
+
+
+def _why_not(results: Results, target: str) -> str:
+    if len(board(results, target)):
+        return "Its score is undefined in every fold."
+    meant = any(target in results.provenance["methods"][name]["targets"] for name in results.failures)
+    return "Every method failed." if meant else "None lists it among its targets."
 
 
 def _facts(results: Results) -> Facts:
@@ -125,7 +131,7 @@ def _controls(target: str, found: Verdict) -> Iterator[Callout]:
 
 
 def _correction(results: Results) -> str:
-    if not (methods := len(board(results, next(iter(targets(results)))))):
+    if not (methods := len({m for target in targets(results) for m in board(results, target).index})):
         return ""
     count = len(targets(results))
     choices = [counted(methods, "method")] * (methods > 1) + [counted(count, "target")] * (count > 1)

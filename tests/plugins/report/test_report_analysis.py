@@ -1,0 +1,130 @@
+from collections import defaultdict
+from dataclasses import replace
+from io import BytesIO
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import brainbraid
+from brainbraid import Regions
+from brainbraid_plugins.report.analysis import edges as edges_module
+from brainbraid_plugins.report.analysis.brainnet import edge_file, node_file
+from brainbraid_plugins.report.analysis.edges import ranked_edges
+from brainbraid_plugins.report.analysis.held_out import FALSE_POSITIVE_RATES, held_out, mean_roc, site_scores
+from brainbraid_plugins.report.analysis.rows import featured
+from brainbraid_plugins.report.analysis.sweeps import side_view_ablations
+
+
+@pytest.fixture(scope="module")
+def results(run, cohort_of):
+    return run(cohort_of("diagnosis", "severity", "stage", subjects=90), controls=False)
+
+
+@pytest.fixture(scope="module")
+def planted(run):
+    simulation = brainbraid.simulate()
+    cohort = replace(simulation.cohort, targets={"diagnosis": simulation.cohort.targets["diagnosis"]})
+    guided = {name: {"encoder": name, "side_views": ["clinical", "unrelated"]} for name in ("mvae", "gmsv")}
+    return simulation.planted, run(cohort, {"linear": {}} | guided, folds=5, controls=False)
+
+
+@pytest.mark.parametrize("method", ["linear", "mvae", "gmsv"])
+def test_the_top_edges_are_the_planted_ones(planted, method):
+    columns, results = planted
+    truth = set(zip(*(ends[columns] for ends in np.triu_indices(30, 1)), strict=True))
+    top = ranked_edges(results, method).head(len(truth))
+    found = top[[edge in truth for edge in zip(top["index_a"], top["index_b"], strict=True)]]
+    assert len(found) >= 0.8 * len(truth)
+    assert (found["importance"] > 0).all()
+
+
+PATTERN = st.dictionaries(st.integers(1, 8), st.integers(-99, 99).filter(bool), min_size=1)
+
+
+@given(st.lists(st.lists(PATTERN, min_size=1, max_size=4), min_size=1, max_size=3))
+def test_the_ranking_is_the_documented_formula(results, folds):
+    rows, expected = [], defaultdict(float)
+    for fold, patterns in enumerate(folds):
+        sums = defaultdict(float)
+        for k, pattern in enumerate(patterns, 1):
+            for end, weight in pattern.items():
+                rows.append({"fold": fold, "rank": 2 * k, "index_b": end, "weight": float(weight)})
+                sums[end] += weight / (k * max(map(abs, pattern.values())))
+        for end, value in sums.items():
+            expected[end] += value / (max(map(abs, sums.values())) or 1) / 3
+    table = pd.DataFrame(rows).assign(method="linear", target="diagnosis", view="view1", repeat=0, index_a=0)
+    found = ranked_edges(replace(results, patterns=table))
+    importance = dict.fromkeys(expected, 0.0) | dict(zip(found["index_b"], found["importance"], strict=True))
+    assert importance == pytest.approx(expected, abs=1e-9)
+    assert found["importance"].abs().is_monotonic_decreasing
+    assert list(found["region_b"]) == [f"R{end + 1:02d}" for end in found["index_b"]]
+
+
+def test_an_edge_recurs_only_near_the_top_and_in_its_direction(results, monkeypatch):
+    monkeypatch.setattr(edges_module, "TOP", 2)
+    weights = {1: [9, 9, 9], 2: [8, 8, -8], 3: [-2, -2, -2]}
+    rows = [{"index_b": end, "fold": f, "weight": w} for end in weights for f, w in enumerate(weights[end])]
+    table = pd.DataFrame(rows).assign(method="linear", target="diagnosis", view="view1", repeat=0, index_a=0)
+    found = ranked_edges(replace(results, patterns=table.assign(rank=1)))
+    assert found[["index_b", "folds", "of_folds"]].to_numpy().tolist() == [[1, 3, 3], [2, 2, 3], [3, 0, 3]]
+
+
+@pytest.mark.parametrize("target", ["diagnosis", "stage"])
+def test_the_area_under_the_curve_is_the_leaderboards(results, target):
+    curve = mean_roc(held_out(results, target, ["linear"]), results.provenance["targets"][target]["classes"])
+    stored = results.leaderboard.set_index("target").loc[target, "mean"]
+    assert np.trapezoid(curve, FALSE_POSITIVE_RATES) == pytest.approx(stored, abs=0.006)
+
+
+def test_a_sites_auc_counts_the_pairs_within_its_folds(results):
+    tied = replace(results, predictions=results.predictions.round({"score": 1}))
+    rows = tied.predictions.query("target == 'diagnosis'").merge(tied.subjects, on="subject")
+    for site, value in site_scores(tied, "diagnosis").set_index("site")["value"].items():
+        here = rows[rows["site"] == site]
+        pairs = product(*(here[here["truth"] == label].itertuples() for label in ("patient", "control")))
+        order = [(np.sign(a.score - b.score) + 1) / 2 for a, b in pairs if a.fold == b.fold]
+        assert value == pytest.approx(np.mean(order))
+
+
+@pytest.mark.parametrize(("target", "metric"), [("diagnosis", "auc"), ("severity", "r"), ("stage", "auc")])
+def test_a_site_left_out_scores_as_its_fold_does_with_uneven_visits(run, cohort_of, target, metric):
+    cohort = cohort_of(target, subjects=90, family_size=3)
+    person = np.where(np.arange(90) % 3 == 2, np.arange(90), np.arange(90) // 3 * 3)
+    cohort = replace(cohort, ids=cohort.ids[person], sessions=(np.arange(90) % 3).astype(str))
+    results = run(cohort, fold_column="site", controls=False)
+    stored = results.scores[results.scores["metric"] == metric].set_index("fold")["value"].to_dict()
+    assert site_scores(results, target).set_index("site")["value"].to_dict() == pytest.approx(stored)
+
+
+def test_ablations_hold_only_rows_that_differ_in_their_side_views(run, cohort_of):
+    def mvae(width, **more):
+        return {"encoder": {"use": "mvae", "hidden": [width], "epochs": 2}} | more
+
+    methods = {
+        "varied": mvae(3, vary={"side_views": [["clinical", "unrelated"], ["clinical"]]}),
+        "plain": mvae(3),
+        "wider": mvae(4, side_views=["unrelated"]),
+    }
+    (rows,) = side_view_ablations(run(cohort_of("diagnosis"), methods, folds=2, controls=False), "diagnosis")
+    assert list(rows["side_views"]) == [[], ["clinical"], ["clinical", "unrelated"]]
+
+
+def test_a_sweep_does_not_crowd_out_the_baseline_or_another_encoder(crowded, awkward):
+    results = brainbraid.Results.load(crowded.parent)
+    swept = [name for name in results.provenance["methods"] if name.startswith("principal")]
+    assert featured(results, [*swept, "tuned", awkward], 3) == [swept[0], "tuned", awkward]
+
+
+def test_brainnet_files_hold_the_whole_atlas():
+    atlas = Regions(("Left #1 pole", "=SUM(A1,B1)", "C"), np.arange(9.0).reshape(3, 3))
+    edges = pd.DataFrame({"index_a": [0], "index_b": [1], "importance": [-0.5]})
+    assert np.loadtxt(BytesIO(edge_file(edges, atlas))).tolist() == [[0, -0.5, 0], [-0.5, 0, 0], [0, 0, 0]]
+    assert [line.split() for line in node_file(edges, atlas).decode().splitlines()] == [
+        ["0", "1", "2", "2", "0.5", "Left.1.pole"],
+        ["3", "4", "5", "2", "0.5", "'=SUM(A1.B1)"],
+        ["6", "7", "8", "1", "0", "C"],
+    ]

@@ -1,0 +1,140 @@
+"""Whole reports. A section that raises leaves a warning, so any warning fails these tests."""
+
+import csv
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from bs4 import BeautifulSoup
+
+import brainbraid
+from brainbraid import Encoder, MethodError, Pattern, Results
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
+
+
+class Failing(Encoder):
+    """Always fails."""
+
+    name = "failing"
+
+    def fit(self, train):
+        raise MethodError("Out of luck.")
+
+    def embed(self, state, subjects):
+        raise NotImplementedError
+
+
+class Stranger(Encoder):
+    """One edge, with its own pattern or none, and a scheduled training curve."""
+
+    name = "stranger"
+    explains: bool = True
+
+    def fit(self, train):
+        for epoch in (1, 2):
+            for turn, view in enumerate(train.views, 1):
+                train.journal.curve(epoch, view, loss=turn / epoch, turns=turn * epoch)
+        train.journal.measure("luck", 0.25)
+        train.journal.note("Chose the first edge.")
+        return {}
+
+    def embed(self, state, subjects):
+        return subjects.views["view1"].values[:, :1]
+
+    def patterns(self, state, train, scores):
+        return [Pattern("first edge", "view1", np.array([0]), np.array([-2.0]), 1.0)] * self.explains
+
+
+@pytest.fixture(autouse=True)
+def strangers():
+    with brainbraid.installed().including(Failing, Stranger):
+        yield
+
+
+def sections_of(path):
+    page = BeautifulSoup(path.read_text("utf-8"), "html.parser")
+    assert "could not be built" not in page.text and " nan" not in page.main.get_text(" ")
+    titles = [link.text for link in page.nav("a")]
+    return {title: part.get_text(" ") for title, part in zip(titles, page("section"), strict=True)}
+
+
+def figures_of(path):
+    return {file.name for file in (path.parent / "figures").iterdir()}
+
+
+def test_names_stay_text_in_the_page_the_figures_and_the_tables(crowded, awkward):
+    assert "<b>" not in crowded.read_text("utf-8")
+    sections = sections_of(crowded)
+    for title in ("Leaderboard", "Where in the brain", "Scores per site", "Cohort", "Methods"):
+        assert awkward in sections[title]
+    shown, escaped = {}, 0
+    for file in (crowded.parent / "figures").iterdir():
+        if file.suffix == ".svg":
+            shown[file.stem] = [text.text for text in ElementTree.parse(file).findall(".//{*}text")]
+            assert "Simulated data" in shown[file.stem]
+        elif file.suffix in (".csv", ".node"):
+            rows = csv.reader(file.read_text("utf-8").splitlines(), delimiter=",\t"[file.suffix == ".node"])
+            cells = [cell for row in rows for cell in row]
+            assert file.name.startswith("simulated-") and not any(cell.startswith("=") for cell in cells)
+            escaped += any(cell.startswith(f"'{awkward}") for cell in cells)
+    assert escaped > 30
+    assert awkward in shown["leaderboard-diagnosis"]
+    assert f"{awkward} 0" in shown["edges-diagnosis-b-x_1-view2"]
+    assert any(f"_{awkward}site1" in texts for texts in shown.values())
+
+
+def test_a_report_rebuilt_from_its_folder_is_the_same(run, cohort_of, tmp_path):
+    cohort = cohort_of("stage", "severity", sites=1, noise=[1])
+    cohort.targets["stage"].values[:4] = np.nan
+    first = run(cohort, out=tmp_path, permutations=5).report(tmp_path).read_bytes()
+    path = Results.load(tmp_path).report(tmp_path)
+    assert path.read_bytes() == first
+    sections = sections_of(path)
+    assert "Scores per site" not in sections and "4 unlabelled" in sections["Cohort"]
+    assert "rises with severity" in sections["Where in the brain"]
+    assert "Called middle" in sections["Predictions"]
+    assert all(words in sections["Methods"] for words in ("Bonferroni", "5 permutations", "Haufe", "Hoerl"))
+    assert {"roc-stage.svg", "predicted-severity-linear.svg"} <= figures_of(path)
+
+
+def test_a_strangers_encoder_is_shown_like_a_built_in_one(run, cohort_of, tmp_path):
+    methods = {"mine": {"encoder": "stranger", "vary": {"encoder.explains": [True, False]}}}
+    results = run(cohort_of("diagnosis"), methods | {"linear": {"encoder": "failing"}}, fold_column="site")
+    sections = sections_of(path := results.report(tmp_path))
+    assert "R01 \u2013 R02 \u22121.00 3 of 3" in sections["Where in the brain"]
+    assert "linear failed" in sections["Summary"] and "each site left out" in sections["Summary"]
+    assert all(
+        words in sections["Fits and run times"] for words in ("Chose the first edge.", "luck", "0.250")
+    )
+    assert "Haufe" not in sections["Methods"] and "encoder.explains: false" in sections["Sweeps"]
+    assert {"turns-mine-explains-true.svg", "spread-across-views.svg"} <= figures_of(path)
+
+
+@pytest.mark.parametrize("controls", [True, False])
+def test_every_method_failed(run, cohort_of, tmp_path, controls):
+    results = run(cohort_of("diagnosis"), {"doomed": {"encoder": "failing"}}, tmp_path, controls=controls)
+    sections = sections_of(results.report(tmp_path))
+    assert sections == sections_of(Results.load(tmp_path).report(tmp_path))
+    assert "Every method failed." in sections["Summary"] and "Out of luck." in sections["Summary"]
+    assert "Leaderboard" not in sections and "60 simulated subjects" in sections["Cohort"]
+
+
+def test_sessions_of_a_real_cohort_with_no_patterns(run, cohort_of, tmp_path):
+    cohort, rows = cohort_of("diagnosis", family_size=2), np.arange(60)
+    cohort = replace(cohort, ids=cohort.ids[rows // 2], sessions=(rows % 2).astype(str), simulated=False)
+    path = run(cohort, {"table": {"views": ["clinical"]}}).report(tmp_path)
+    sections = sections_of(path)
+    assert "Where in the brain" not in sections and "30 subjects with 60 sessions" in sections["Cohort"]
+    assert "imulated" not in "".join(sections.values())
+    assert b"Simulated" not in (tmp_path / "figures/roc-diagnosis.svg").read_bytes()
+
+
+def test_an_outside_test_cohort(run, cohort_of, tmp_path, monkeypatch):
+    outside = cohort_of("diagnosis", subjects=40, seed=1, sites=1)
+    monkeypatch.setattr("brainbraid.evaluation.plan.read_cohort", lambda source: outside)
+    results = run(cohort_of("diagnosis"), test_cohort="other.yaml", ids_may_coincide=True, controls=False)
+    sections = sections_of(results.report(tmp_path))
+    assert "an outside cohort of 40 subjects" in sections["Methods"] and "Nadeau" not in sections["Methods"]
+    assert f"test cohort 40 {results.leaderboard['mean'][0]:.2f}" in sections["Scores per site"]
