@@ -20,13 +20,16 @@ class Estimate:
 def corrected_t(values: np.ndarray, test_to_train: float, null: float = 0.0) -> Estimate:
     """The corrected resampled t-test (Nadeau and Bengio 2003) on one value per fold, ignoring NaN.
 
-    Folds share training subjects, so the variance of their mean is (1/n + test/train) s^2, not s^2 / n.
+    Folds share subjects, so the variance of their mean is not s^2 / n. The published test takes
+    (1/n + test/train) s^2, which on random labels rejects about 12% of the time at the 5% level: it counts
+    the test subjects that two splits share, but not the pairs who swap roles between training and test.
+    For a linear learner those add as much again, so the term is doubled.
     """
     values = values[~np.isnan(values)]
     if len(values) < 2:
         return Estimate(*values)
     mean, freedom = values.mean(), len(values) - 1
-    error = np.sqrt((1 / len(values) + test_to_train) * values.var(ddof=1))
+    error = np.sqrt((1 / len(values) + 2 * test_to_train) * values.var(ddof=1))
     margin = stdtrit(freedom, (1 + LEVEL) / 2) * error
     return Estimate(mean, mean - margin, mean + margin, 2 * stdtr(freedom, -_ratio(mean - null, error)))
 

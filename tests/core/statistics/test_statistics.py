@@ -21,7 +21,7 @@ def test_the_corrected_t_test_is_the_plain_one_with_a_larger_variance(seed):
     plain = stats.ttest_1samp(values, 0)
     assert corrected_t(values, 0).p == pytest.approx(plain.pvalue)
     assert corrected_t(values, 0).low == pytest.approx(plain.confidence_interval().low)
-    expected = 2 * stats.t.sf(abs(plain.statistic) / np.sqrt(1 + 15 / 4), 14)
+    expected = 2 * stats.t.sf(abs(plain.statistic) / np.sqrt(1 + 2 * 15 / 4), 14)
     assert corrected_t(np.append(values, np.nan), 1 / 4).p == pytest.approx(expected)
 
 
