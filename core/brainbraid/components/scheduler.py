@@ -27,7 +27,7 @@ class Progress:
         self.loss = np.zeros(views)
         """On the latest batch, before any step on it. Every view is measured, served or not."""
         self.relative_loss = np.ones(views)
-        """Likewise, the reconstruction loss as a share of the loss of predicting the view's mean."""
+        """At the same moment, the reconstruction error as a share of that of predicting the view's mean."""
         self.decrease = np.zeros(views)
         """How far the view's latest update lowered its loss, on the same batch and noise. May be negative."""
         self.flow = np.zeros(views)
@@ -90,3 +90,10 @@ class Scheduler(Component):
             while True:
                 yield progress.overdue() or [progress.loss.argmax()]
         """
+
+    def weights(self, progress: Progress) -> np.ndarray:
+        """How much each view's loss counts in the next step.
+
+        Turns decide only how fast each view gets to the optimum. Weights decide where the optimum is.
+        """
+        return np.ones(progress.views)

@@ -16,9 +16,6 @@ from brainbraid.training.adam import Adam
 from brainbraid.training.tensors import seeded
 
 
-TURN_EXPONENT = 2
-
-
 class ViewModel(nn.Module, ABC):
     """What `train_views` trains. Views are numbered in the order of `train.views`."""
 
@@ -38,11 +35,14 @@ class ViewModel(nn.Module, ABC):
         """What the views share, from all their codes."""
 
     @abstractmethod
-    def loss(self, view: int, code: Tensor, fused: Tensor, batch: Any) -> tuple[Tensor, Tensor]:
-        """The view's loss, and its relative loss.
+    def loss(self, view: int, code: Tensor, fused: Tensor, batch: Any) -> Tensor:
+        """The view's loss on the batch."""
 
-        That is the reconstruction error as a share of the error of predicting the view's mean, or NaN if
-        nobody in the batch has the view.
+    @abstractmethod
+    def relative_loss(self, view: int, fused: Tensor, batch: Any) -> Tensor:
+        """The reconstruction error as a share of the error of predicting the view's mean; NaN if unknown.
+
+        Called once a batch, before any step on it, and without gradients.
         """
 
 
@@ -57,8 +57,9 @@ def train_views(
 ) -> Progress:
     """Train with Adam, giving each batch as many turns as there are views, and journal every epoch.
 
-    A step changes the branches that the scheduler names, to lower the sum of all views' losses with the other
-    codes held constant. Batches are as equal as they can be, and none is larger than `batch_size`.
+    A step changes the branches that the scheduler names, to lower the sum of all views' losses (under the
+    scheduler's `weights`) with the other codes held constant. Batches are as equal as they can be, and none
+    is larger than `batch_size`.
     """
     trainer = _Trainer(model.to(train.device), list(train.views), scheduler, learning_rate)
     progress = trainer.progress
@@ -117,11 +118,14 @@ class _Trainer:
             served = self._next()
             joint = len(served) == len(self.views)
             fused = model.fuse([c if view in served else c.detach() for view, c in enumerate(codes)], batch)
-            losses, before = self._measure(served, codes, fused, batch)
+            losses = [model.loss(view, codes[view], fused, batch) for view in served]
+            before = np.array([self._number(*pair) for pair in zip(served, losses, strict=True)])
             if not turns:
                 idle = [view for view in self.views if view not in served]
-                seen = np.hstack([before, self._probe(idle, codes, fused, batch, pulls)])
-                progress.observe(*seen[:, np.argsort(served + idle)])
+                first = np.append(before, self._probe(idle, codes, fused, batch, pulls))
+                with torch.no_grad():
+                    relative = [model.relative_loss(view, fused, batch).item() for view in self.views]
+                progress.observe(first[np.argsort(served + idle)], relative)
             norms = self._descend(self._objective(served, losses, fused, pulls), served)
             turns += len(served)
             if joint and not measure_joint:
@@ -133,18 +137,8 @@ class _Trainer:
                     codes[view] = model.encode(view, batch)
             with torch.no_grad():
                 fused = model.fuse(codes, batch)
-                after = self._probe(served, codes, fused, batch, pulls if more else None)
-            progress.record(served, before[0] - after[0], norms)
-
-    def _measure(
-        self, views: list[int], codes: list[Tensor], fused: Tensor, batch: Any
-    ) -> tuple[list[Tensor], np.ndarray]:
-        """The views' losses, and as numbers a row of losses above a row of relative losses."""
-        pairs = [self.model.loss(view, codes[view], fused, batch) for view in views]
-        numbers = np.array([[part.item() for part in pair] for pair in pairs]).T
-        for view, loss in zip(views, numbers[0], strict=True):
-            require_finite(loss, self.epoch, self.names[view])
-        return [loss for loss, _ in pairs], numbers
+            after = self._probe(served, codes, fused, batch, pulls if more else None)
+            progress.record(served, before - after, norms)
 
     def _probe(
         self,
@@ -153,21 +147,24 @@ class _Trainer:
         fused: Tensor,
         batch: Any,
         pulls: dict[int, Tensor] | None,
-    ) -> np.ndarray:
-        """Measure without training, and bring the views' `pulls` up to date."""
-        numbers, fused = np.empty((2, len(views))), fused.detach().requires_grad_()
-        for place, view in enumerate(views):
+    ) -> list[float]:
+        """Measure the views' losses without training, and bring any `pulls` up to date."""
+        numbers, fused = [], fused.detach().requires_grad_()
+        for view in views:
             with torch.set_grad_enabled(pulls is not None):
-                (loss,), numbers[:, [place]] = self._measure([view], codes, fused, batch)
-            if pulls is not None:
+                loss = self.model.loss(view, codes[view].detach(), fused, batch)
+            numbers.append(self._number(view, loss))
+            if pulls is not None and loss.requires_grad:
                 (pulls[view],) = torch.autograd.grad(loss, fused, materialize_grads=True)
         return numbers
+
+    def _number(self, view: int, loss: Tensor) -> float:
+        return require_finite(loss.item(), self.epoch, self.names[view])
 
     def _objective(
         self, served: list[int], losses: list[Tensor], fused: Tensor, pulls: dict[int, Tensor]
     ) -> Tensor:
-        turns = (self.progress.turns + 1.0) ** TURN_EXPONENT
-        weights = turns / turns.mean()
+        weights = np.asarray(self.scheduler.weights(self.progress), float)
         terms = [weights[view] * loss for view, loss in zip(served, losses, strict=True)]
         if idle := [view for view in pulls if view not in served]:
             stacked = torch.stack([pulls[view] for view in idle]).flatten(1)

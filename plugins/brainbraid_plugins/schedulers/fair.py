@@ -43,8 +43,15 @@ class LaggingFirst(Scheduler):
 
     patience: Annotated[float, Field(ge=1)] = 3
     """A view that has waited this many times the number of views, in steps, is served next."""
-    smoothing: Annotated[float, Field(ge=0, lt=1)] = 0.9
+    smoothing: Annotated[float, Field(ge=0, lt=1)] = 0.5
     """The weight of the past in each view's running relative loss, per step."""
+    emphasis: Annotated[float, Field(ge=0, le=4)] = 3
+    """A view's loss counts in proportion to its turns so far, raised to this power. With 0 the easy views are
+    only slowed down, and their guaranteed turns soon put them ahead again."""
+
+    def weights(self, progress: Progress) -> np.ndarray:
+        weights = (progress.turns + 1.0) ** self.emphasis
+        return weights / weights.mean()
 
     def schedule(self, progress: Progress) -> Iterator[Sequence[int]]:
         smoothed = progress.relative_loss.copy()

@@ -10,6 +10,9 @@ from torch.nn import functional
 from .coding import upper
 
 REGION_WIDTH = 16
+NOISE_VARIANCE = 0.25
+"""As a share of an average entry's variance. A latent stays active if it explains beta times this much, so the
+paper's beta of 4 drops only the directions that vary less than average."""
 
 
 @dataclass(frozen=True)
@@ -24,9 +27,12 @@ class Observed:
     noise: Tensor
     """Standard normal, one per latent and subject."""
 
+    def squared_error(self, decoded: Tensor) -> Tensor:
+        return ((decoded - self.coded) * self.present).square().sum()
+
 
 class GaussianDecoder(nn.Module):
-    """Linear in the latents, with unit noise. Zero latents give the training mean."""
+    """Linear in the latents, with Gaussian noise. Zero latents give the training mean."""
 
     def __init__(self, dim: int, size: int) -> None:
         super().__init__()
@@ -39,12 +45,12 @@ class GaussianDecoder(nn.Module):
         """Each subject's squared error from predicting the training mean."""
         return torch.linalg.vector_norm(coded, dim=1).square()
 
-    def errors(self, mean: Tensor, log_variance: Tensor, seen: Observed) -> tuple[Tensor, Tensor]:
-        """The expected negative log-likelihood, which is exact and needs no draw, and the mean's squared error."""
+    def loss(self, mean: Tensor, log_variance: Tensor, seen: Observed) -> Tensor:
+        """The negative log-likelihood, averaged over the latents' distribution exactly rather than by a draw."""
         projected, gram = _Products.apply(self.loadings, seen.coded)
         mean = mean * seen.present
         squared = seen.baseline + (mean * torch.addmm(projected, mean, gram, beta=-2)).sum()
-        return (squared + (log_variance.exp() * seen.present).sum(0) @ gram.diagonal()) / 2, squared.detach()
+        return (squared + (log_variance.exp() * seen.present).sum(0) @ gram.diagonal()) / (2 * NOISE_VARIANCE)
 
 
 class _Products(torch.autograd.Function):
@@ -81,12 +87,11 @@ class InnerProductDecoder(nn.Module):
         mean = coded.sum(0) / present.sum()
         return torch.cat([(chunk - mean).square().sum(1) for chunk in coded.split(64)]) * present
 
-    def errors(self, mean: Tensor, log_variance: Tensor, seen: Observed) -> tuple[Tensor, Tensor]:
-        """The cross-entropy and the squared error of one draw."""
+    def loss(self, mean: Tensor, log_variance: Tensor, seen: Observed) -> Tensor:
+        """The cross-entropy of one draw."""
         logits = self._logits(mean.addcmul((log_variance / 2).exp(), seen.noise))
         counted = seen.present * self.is_edge
-        entropy = functional.binary_cross_entropy_with_logits(logits, seen.coded, counted, reduction="sum")
-        return entropy, ((logits.detach().sigmoid() - seen.coded) * counted).square().sum()
+        return functional.binary_cross_entropy_with_logits(logits, seen.coded, counted, reduction="sum")
 
     def _logits(self, latents: Tensor) -> Tensor:
         regions = self.regions(latents).view(len(latents), -1, REGION_WIDTH)

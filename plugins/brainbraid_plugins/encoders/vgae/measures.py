@@ -55,12 +55,11 @@ def view_shares(fusion: nn.Module, means: Tensor, present: Tensor) -> np.ndarray
 def _means_and_relative_losses(objective: Objective) -> tuple[Tensor, np.ndarray]:
     dim, views, present = objective.options.dim, objective.views, objective.present
     means, errors = [], torch.zeros(len(views), device=present.device)
-    with seeded(0):  # a batch draws noise, which a variance of zero cancels
+    with seeded(0):  # a batch draws noise, which is not used here
         for rows in torch.arange(present.shape[1], device=present.device).split(CHUNK):
             batch = objective.batch(rows)
             means.append(torch.stack([objective.encode(view, batch)[:, :dim] for view in range(len(views))]))
             fused = objective.fusion(means[-1], batch.present)
-            certain = torch.full_like(fused, -torch.inf)
             for view, branch in enumerate(views):
-                errors[view] += branch.decoder.errors(fused, certain, batch.views[view])[1]
+                errors[view] += batch.views[view].squared_error(branch.decoder(fused))
     return torch.cat(means, dim=1), (errors / objective.baselines.sum(1)).cpu().numpy()

@@ -11,17 +11,19 @@ from torch import Tensor
 
 from brainbraid.training import ViewModel
 
-from .decoders import Observed
+from .decoders import GaussianDecoder, Observed
 from .network import Network
 
 if TYPE_CHECKING:
     from .encoder import Vgae
 
 CACHE_BYTES = 2**29
+"""Node features take twice the room of the edges. Past this size they are made afresh for every batch."""
 
 
 @dataclass(frozen=True)
 class Batch:
+    rows: Tensor
     views: list[Observed]
     node_features: list[Tensor]
     present: Tensor
@@ -29,7 +31,7 @@ class Batch:
 
 
 class Objective(ViewModel):
-    """loss_v = reconstruction_v + beta KL(N(mu, sigma_v) | N(0, 1)) + consistency |mu_v - mu|^2, per subject."""
+    """loss_v = reconstruction_v + beta KL(N(mu, sigma_v) | N(0, 1)) + consistency |mu_v - mu|^2."""
 
     def __init__(self, options: Vgae, network: Network, coded: list[Tensor], present: Tensor) -> None:
         super().__init__()
@@ -40,6 +42,9 @@ class Objective(ViewModel):
         )
         fits = sum(2 * entries.nbytes for entries in coded) <= CACHE_BYTES
         self.cached = self._node_features(coded) if fits else None
+        steady = options.readout == "residual"  # otherwise the latents of an epoch ago are too far off
+        pairs = zip(coded, self.baselines, strict=True) if steady else ()
+        self.running = [_RunningLoss(options.dim, *pair) for pair in pairs]
 
     def batch(self, rows: Tensor) -> Batch:
         coded = [entries.index_select(0, rows) for entries in self.coded]
@@ -49,9 +54,8 @@ class Objective(ViewModel):
             features = self._node_features(coded)
         noise = torch.randn(len(coded), len(rows), self.options.dim).to(rows.device)
         present, baselines = self.present[:, rows], self.baselines[:, rows].sum(1)
-        return Batch(
-            list(map(Observed, coded, present[..., None].float(), baselines, noise)), features, present
-        )
+        views = list(map(Observed, coded, present[..., None].float(), baselines, noise))
+        return Batch(rows, views, features, present)
 
     def encode(self, view: int, batch: Batch) -> Tensor:
         return self.views[view].encoder(batch.views[view].coded, batch.node_features[view])
@@ -59,13 +63,36 @@ class Objective(ViewModel):
     def fuse(self, codes: Sequence[Tensor], batch: Batch) -> Tensor:
         return self.fusion(torch.stack(list(codes))[..., : self.options.dim], batch.present)
 
-    def loss(self, view: int, code: Tensor, fused: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
+    def loss(self, view: int, code: Tensor, fused: Tensor, batch: Batch) -> Tensor:
         seen, (mean, log_variance) = batch.views[view], code.chunk(2, dim=1)
-        reconstruction, squared = self.views[view].decoder.errors(fused, log_variance, seen)
+        reconstruction = self.views[view].decoder.loss(fused, log_variance, seen)
         divergence = (log_variance.expm1() - log_variance).addcmul(fused, fused)
         gap = mean - fused
         penalty = (self.options.beta / 2 * divergence).addcmul(gap, gap, value=self.options.consistency)
-        return (reconstruction + (penalty * seen.present).sum()) / len(code), squared / seen.baseline
+        return (reconstruction + (penalty * seen.present).sum()) / len(code)
+
+    def relative_loss(self, view: int, fused: Tensor, batch: Batch) -> Tensor:
+        decoder, seen = self.views[view].decoder, batch.views[view]
+        if self.running and isinstance(decoder, GaussianDecoder):
+            return self.running[view].update(batch.rows, fused * seen.present, seen.coded, decoder.loadings)
+        return seen.squared_error(decoder(fused)) / seen.baseline
 
     def _node_features(self, coded: list[Tensor]) -> list[Tensor]:
         return [view.encoder.node_features(entries) for view, entries in zip(self.views, coded, strict=True)]
+
+
+class _RunningLoss:
+    """A linear decoder's relative loss on every subject seen so far, from each one's latest latents.
+
+    One batch's would cost as much, and varies as much between batches as between views.
+    """
+
+    def __init__(self, dim: int, coded: Tensor, baselines: Tensor) -> None:
+        self.baselines, self.counted = baselines, torch.zeros_like(baselines)
+        self.latents, self.cross = coded.new_zeros(len(coded), dim), coded.new_zeros(dim, coded.shape[1])
+
+    def update(self, rows: Tensor, latents: Tensor, coded: Tensor, loadings: Tensor) -> Tensor:
+        self.cross.addmm_((latents - self.latents[rows]).T, coded)
+        self.latents[rows], self.counted[rows] = latents, 1
+        gains = torch.addmm(self.cross, self.latents.T @ self.latents, loadings, beta=2, alpha=-1)
+        return 1 - gains.flatten() @ loadings.flatten() / (self.baselines @ self.counted)

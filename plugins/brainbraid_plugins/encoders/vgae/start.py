@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
+from .decoders import NOISE_VARIANCE
 from .network import Network
 
 EXACT_UP_TO = 1500
@@ -16,12 +17,12 @@ SMALLEST_VARIANCE = 0.05
 def start_at_principal_components(network: Network, coded: Sequence[Tensor], dim: int, beta: float) -> None:
     """With a linear encoder and the mean as fusion, the summed loss is that of probabilistic PCA.
 
-    A component that explains variance `e` per view then has posterior variance beta / e, and its mean has
-    the rest of the prior's variance of 1.
+    A component that explains variance `e` per view then has posterior variance beta * noise / e, and its
+    mean has the rest of the prior's variance of 1.
     """
     values, scores = _leading_components(coded, dim)
     count, views, found = len(scores), len(coded), len(values)
-    posterior = (beta * count * views / values).clamp(1e-4, 1 - SMALLEST_VARIANCE)
+    posterior = (beta * NOISE_VARIANCE * count * views / values).clamp(1e-4, 1 - SMALLEST_VARIANCE)
     coefficients = scores * ((1 - posterior) * count).sqrt() * views / values
     for branch, entries in zip(network.views, coded, strict=True):
         encoder = branch.encoder
