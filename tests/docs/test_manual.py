@@ -78,9 +78,12 @@ def run_python(code, module, number):
     """Returns the components that it defines."""
     (file := Path(f"example_{number}.py")).write_text(code)
     module.__file__, before = str(file), list(vars(module).values())
-    if re.search(r"Results\.load\(\"results\"\)", code) and not Path("results").exists():
-        brainbraid.run("experiment.yaml", "results", jobs=0, report=False)
+    for folder in re.findall(r'Results\.load\("([\w/-]+)"\)', code):
+        if not Path(folder).exists():
+            brainbraid.run("experiment.yaml", folder, jobs=0, report=False)
     exec(compile(code, str(file), "exec"), vars(module))
+    for section in vars(module).pop("brainbraid_report_sections", list)():
+        assert list(section.build(module.results))
     classes = [c for c in vars(module).values() if isinstance(c, type) and not any(c is b for b in before)]
     return [
         c for c in classes if issubclass(c, brainbraid.Component) and c.__module__ == "example" and c.name

@@ -83,10 +83,10 @@ def predict(model: Path, cohort: Path, out: Path) -> None:
 def embed(model: Path, cohort: Path, out: Path, target: str | None) -> None:
     """Write new subjects' embeddings."""
     from brainbraid.models.model import Model
-    from brainbraid.models.outputs import SEPARATORS, check_suffix, write_table
+    from brainbraid.models.outputs import SEPARATORS, check_suffix, write_embedding
 
     check_suffix(out, *SEPARATORS)
-    write_table(table := Model.load(model).embed(cohort, target), out)
+    write_embedding(table := Model.load(model).embed(cohort, target), out)
     click.echo(f"Embeddings of {table['subject'].nunique():,} subject(s): {out}")
 
 

@@ -1,7 +1,8 @@
 """What `predict`, `embed` and `reconstruct` write. Only an earlier file of the same sort is replaced."""
 
+import csv
 import re
-from io import BytesIO
+from io import BytesIO, StringIO
 from pathlib import Path
 from zipfile import ZipFile, is_zipfile
 
@@ -23,12 +24,21 @@ def check_suffix(file: Path, *suffixes: str) -> None:
 
 
 def write_table(table: pd.DataFrame, file: Path) -> None:
-    content = csv_bytes(table, SEPARATORS[file.suffix.lower()])
-    ours = False
-    if file.is_file():
-        with file.open("rb") as existing:
-            ours = _sort(existing.readline()) == _sort(content[: content.index(b"\n")])
-    _write(file, content, ours)
+    _write_text(file, csv_bytes(table, SEPARATORS[file.suffix.lower()]))
+
+
+def write_embedding(table: pd.DataFrame, file: Path) -> None:
+    """As `write_table`, but a row at a time: pandas is several times slower on thousands of columns."""
+    first, separator = table.columns.get_loc("dim_1"), SEPARATORS[file.suffix.lower()]
+    header, *subjects = csv.reader(StringIO(csv_bytes(table.iloc[:, :first]).decode(), newline=""))
+    numbers, text = table.iloc[:, first:], StringIO()
+    csv.writer(text, delimiter=separator, lineterminator="\n").writerow([*header, *numbers])
+    start = csv.writer(text, delimiter=separator, lineterminator=separator)
+    row_format = separator.join(["%.9g"] * numbers.shape[1]) + "\n"
+    for subject, row in zip(subjects, numbers.to_numpy(), strict=True):
+        start.writerow(subject)
+        text.write(row_format % tuple(row.tolist()))
+    _write_text(file, text.getvalue().encode())
 
 
 def write_connectomes(cohort: Cohort, view: str, method: str, file: Path) -> None:
@@ -43,6 +53,14 @@ def write_connectomes(cohort: Cohort, view: str, method: str, file: Path) -> Non
         with ZipFile(file) as existing:
             ours = f"{MARK}.npy" in existing.namelist()
     _write(file, archive.getvalue(), ours)
+
+
+def _write_text(file: Path, content: bytes) -> None:
+    ours = False
+    if file.is_file():
+        with file.open("rb") as existing:
+            ours = _sort(existing.readline()) == _sort(content[: content.index(b"\n")])
+    _write(file, content, ours)
 
 
 def _sort(header: bytes) -> bytes:

@@ -107,6 +107,21 @@ def test_a_subject_without_any_input_is_named_and_gets_no_prediction():
     assert found["prediction"][0] == pytest.approx(2.5, abs=0.01)
 
 
+def test_visits_and_more_than_two_classes_get_their_columns(study):
+    matrices, visits = (
+        study.cohort.views["view1"].matrices(),
+        {"ids": np.arange(60) // 2, "sessions": [1, 2] * 30},
+    )
+    stages = np.array(["early", "mid", "late"])[np.arange(60) // 2 % 3]
+    cohort = Cohort.from_arrays(
+        {"rest": matrices}, {"stage": stages}, tasks={"stage": "multiclass"}, **visits
+    )
+    found = fit(cohort, {}).predict(cohort)
+    each = found[["score_early", "score_late", "score_mid"]]
+    assert list(found)[:5] == ["target", "subject", "session", "prediction", "score"]
+    assert (each.idxmax(axis=1) == "score_" + found["prediction"]).all()
+
+
 def test_a_row_is_chosen_by_name(study, cli):
     experiment = study.experiment(linear={}, pca={"encoder": "pca", "vary": {"encoder.dim": [2, 3]}})
     out = study.root / "model"
@@ -127,6 +142,8 @@ def test_outputs_replace_only_their_own_sort_and_keep_ids_as_text(study, cli):
     new, out = study.write("new", NEW, ["id"]), study.root / "out/scores.tsv"
     assert [cli("predict", model, new, "--out", out).exit_code for _ in range(2)] == [0, 0]
     assert "diagnosis\t'=1+1\t" in out.read_text()
+    assert cli("embed", model, new, "--out", embedding := out.with_name("embedding.tsv")).exit_code == 0
+    assert pd.read_csv(embedding, sep="\t").set_index("subject").loc["'=1+1"].shape == (32,)
     others = [("embed", out), ("predict", new.with_name("participants.csv")), ("predict", new)]
     for command, file in others:
         before = file.read_bytes()
