@@ -1,6 +1,6 @@
 """How often does the headline claim a finding when the connectomes say nothing about any target?
 
-python tests/benchmarks/report_headline.py [--cohorts 300] [--seed 1000] [--subjects 80] [--repeats 1] [--targets 2]
+python tests/benchmarks/report_headline.py [--cohorts N] [--seed N] [--subjects N] [--repeats N] [--targets N]
 """
 
 import argparse

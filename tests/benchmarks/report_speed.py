@@ -23,7 +23,12 @@ SIX_METHODS = {"linear": {}} | {f"pca{dim}": {"encoder": {"use": "pca", "dim": d
 def abide(out):
     data = Path(os.environ["BRAINBRAID_DATA"]).resolve() / "abide"
     views = {
-        atlas: {"use": "stack", "path": f"{data}/{atlas}.npz", "regions": f"{data}/regions_{atlas}.tsv"}
+        atlas: {
+            "use": "stack",
+            "triangle": "upper",
+            "path": f"{data}/{atlas}.npz",
+            "regions": f"{data}/regions_{atlas}.tsv",
+        }
         for atlas in ("aal", "cc200", "ho")
     }
     cohort = {

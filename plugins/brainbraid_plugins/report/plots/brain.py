@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import PathPatch
+from matplotlib.transforms import Affine2D
 
 from brainbraid import InputError, Regions, Results
 from brainbraid.report import COLOURS, new_figure, report_plot
@@ -63,12 +64,12 @@ def draw_glass_brain(edges: pd.DataFrame, atlas: Regions, title: str, meanings: 
     used = sizes > 0
     for projection, (columns, scale, place) in PROJECTIONS.items():
         for bold, path in outline(projection).items():
-            moved = type(path)(path.vertices * scale + place, path.codes)
+            moved = path.transformed(Affine2D().scale(scale).translate(*place))
             colour, width = ("#7d8794", 0.9) if bold else ("#d3d8df", 0.6)
             axes.add_artist(PathPatch(moved, fill=False, color=colour, linewidth=width, clip_on=False))
         points = atlas.coordinates[:, columns] * scale + place
         _add_edges(axes, points[ends], edges, scale)
-        axes.scatter(*points[used].T, scale * (6 + 30 * sizes[used] / sizes.max()), INK, lw=0, zorder=3)
+        _add_nodes(axes, points[used], scale * (6 + 30 * sizes[used] / sizes.max()))
         if projection == "top":
             _number(axes, points[ends])
     for x, y, text in ((-64, 72, "L"), (64, 72, "R"), (88, -22, "L"), (186, -22, "R"), (186, 90, "front")):
@@ -86,7 +87,7 @@ def draw_circle(edges: pd.DataFrame, atlas: Regions, title: str, meanings: tuple
     first, second = points[ends.reshape(-1, 2).T][:, :, None]
     t = np.linspace(0, 1, 24)[:, None]
     _add_edges(axes, (1 - t) ** 2 * first + 0.4 * t * (1 - t) * (first + second) + t**2 * second, edges, 0.8)
-    axes.scatter(*points.T, 12, INK, lw=0, zorder=3)
+    _add_nodes(axes, points, 12)
     for name, (x, y), degrees in zip(names, points * (1 + 0.03 * reach), np.degrees(angles), strict=True):
         turned = {"ha": "left", "rotation": degrees} if x >= 0 else {"ha": "right", "rotation": degrees + 180}
         axes.text(x, y, name, va="center", rotation_mode="anchor", size=7.5, **turned)
@@ -119,6 +120,10 @@ def _canvas(
     add_legend(figure, {labels[0]: UP | {"lw": 2.2}, labels[1]: DOWN | {"lw": 2.2}}, columns)
     figure.set_layout_engine("none")
     return figure, axes
+
+
+def _add_nodes(axes: Axes, points: np.ndarray, areas: np.ndarray | float) -> None:
+    axes.scatter(points[:, 0], points[:, 1], areas, INK, linewidths=0, zorder=3)
 
 
 def _add_edges(axes: Axes, lines: np.ndarray, edges: pd.DataFrame, scale: float) -> None:

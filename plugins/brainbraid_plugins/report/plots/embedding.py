@@ -11,9 +11,10 @@ from brainbraid.report import report_plot
 
 from ..analysis.rows import chosen, chosen_target, ranked, targets, where
 from ..wording import class_name
-from .panel import GREY, MOST_SERIES, MOST_VECTOR_POINTS, dot_size, dots, panel
+from .panel import GREY, MOST_SERIES, dot_size, dots, panel
 
 BANDS = 4
+MOST_POINTS = 1000
 
 
 @report_plot
@@ -28,6 +29,8 @@ def embedding_map(
     points = where(results.embedding, target=target)
     method = chosen(method, ranked(results, target, points), "method with an embedding")
     points = where(points, method=method).merge(results.subjects, on="row")
+    sampled = f" ({MOST_POINTS:,} of {len(points):,}, at random)" if len(points) > MOST_POINTS else ""
+    points = points.sample(min(len(points), MOST_POINTS), random_state=0)
     by_site = chosen(by, ["label", "site"][: 1 + bool(results.cohort["sites"])], "colouring") == "site"
     values = points["site" if by_site else f"target_{target}"]
     if by_site or targets(results)[target]["classes"]:
@@ -39,20 +42,20 @@ def embedding_map(
     else:
         values, ordered = _bands(values)
         shades = colormaps["viridis"]
-        styles = {band: dots(n) | {"color": shades(0.85 * n / (BANDS - 1))} for n, band in enumerate(ordered)}
+        styles = {band: dots(n, color=shades(0.85 * n / (BANDS - 1))) for n, band in enumerate(ordered)}
     if not (known := values.isin(list(styles))).all():
         rest = "other sites" if by_site else "unlabelled" if (values[~known] == "").all() else "others"
-        values, styles = values.where(known, rest), styles | {rest: dots(0) | {"color": GREY, "marker": "X"}}
+        values, styles = values.where(known, rest), styles | {rest: dots(0, color=GREY, marker="X")}
     classes = [] if by_site else targets(results)[target]["classes"]
     legend = {class_name(target, name) if name in classes else name: style for name, style in styles.items()}
     title = f"{method}, by {'site' if by_site else target}"
-    figure, axes = panel(title, "First component", "Second component", legend)
-    size, many = dot_size(len(points)), len(points) > MOST_VECTOR_POINTS
+    figure, axes = panel(title, f"Component 1{sampled}", "Component 2", legend)
+    size = dot_size(len(points))
     x, y, solid = points["x"].to_numpy(), points["y"].to_numpy(), points["held_out"].to_numpy(bool)
     for part, alpha in ((~solid, 0.25), (solid, 0.95)):
         for name, style in styles.items():
             rows = part & (values == name).to_numpy()
-            axes.plot(x[rows], y[rows], **style | {"markersize": size}, alpha=alpha, rasterized=many)
+            axes.plot(x[rows], y[rows], **style)[0].set(markersize=size, alpha=alpha)
     axes.set(xticks=[], yticks=[])
     return figure
 

@@ -29,7 +29,8 @@ def fits(coordinates: np.ndarray | None) -> bool:
 @cache
 def outline(projection: str) -> dict[bool, Path]:
     """One path of the bold strokes (True) and one of the fine strokes (False)."""
-    (scale, shift), strokes = TO_MNI[projection], defaultdict(list)
+    scale, shift = TO_MNI[projection]
+    strokes: dict[bool, list[tuple]] = defaultdict(list)
     for drawn in json.loads(_file(projection).read_bytes())["paths"]:
         bold, end = drawn["edgecolor"] == "#000000" and drawn["linewidth"] > 1, None
         for item in drawn["items"]:

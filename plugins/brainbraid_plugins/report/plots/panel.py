@@ -17,8 +17,6 @@ MARKERS = "o^s"
 MOST_SERIES = len(COLOURS) * len(MARKERS)
 LETTERS_ACROSS = 44
 LEGEND_ROW_INCHES = 0.165
-MOST_VECTOR_POINTS = 1000
-"""More points are drawn as a bitmap inside the SVG, which keeps its size bounded."""
 
 
 def panel(
@@ -50,13 +48,13 @@ def add_legend(figure: Figure, styles: Mapping[str, dict[str, Any]], columns: in
         text.set_text(label)  # afterwards, as older matplotlib drops a label that starts with "_"
 
 
-def line(number: int) -> dict[str, Any]:
-    return {"color": COLOURS[number % len(COLOURS)], "linestyle": DASHES[number % len(DASHES)]}
+def line(number: int, **changes: Any) -> dict[str, Any]:
+    return {"color": COLOURS[number % len(COLOURS)], "linestyle": DASHES[number % len(DASHES)]} | changes
 
 
-def dots(number: int) -> dict[str, Any]:
+def dots(number: int, **changes: Any) -> dict[str, Any]:
     shape = {"marker": MARKERS[number % len(MARKERS)], "linestyle": "none", "markeredgewidth": 0}
-    return shape | {"color": COLOURS[number % len(COLOURS)], "markersize": 5}
+    return shape | {"color": COLOURS[number % len(COLOURS)], "markersize": 5} | changes
 
 
 def dot_size(points: int) -> float:

@@ -9,7 +9,10 @@ from brainbraid.report import report_plot
 from ..analysis.held_out import FALSE_POSITIVE_RATES, held_out, mean_roc
 from ..analysis.rows import MOST_FEATURED, board, chosen, chosen_target, featured, targets, where
 from ..wording import number, scored
-from .panel import GREY, MOST_VECTOR_POINTS, dot_size, dots, line, panel
+from .panel import GREY, dot_size, dots, line, panel
+
+MOST_VECTOR_POINTS = 1000
+"""More points are drawn as a bitmap inside the SVG, which keeps its size bounded."""
 
 
 @report_plot
@@ -47,6 +50,6 @@ def predicted_against_true(results: Results, method: str | None = None, target: 
     figure, axes = panel(title, f"True {target}", f"Predicted {target}", height=3.2)
     ends = [rows["truth"].min(), rows["truth"].max()]
     axes.plot(ends, ends, color=GREY, linewidth=0.8)
-    style = dots(0) | {"markersize": dot_size(len(rows)), "rasterized": len(rows) > MOST_VECTOR_POINTS}
+    style = dots(0, markersize=dot_size(len(rows)), rasterized=len(rows) > MOST_VECTOR_POINTS)
     axes.plot(rows["truth"], rows["score"], alpha=0.6, **style)
     return figure

@@ -52,7 +52,7 @@ def sweep(results: Results, method: str | None = None, target: str | None = None
     )
     best = rows.groupby("rest", sort=False)["mean"].max().fillna(-1).nlargest(MOST_SERIES).index
     kept = [rest for rest in rows["rest"].unique() if rest in best]
-    styles = {rest: line(n) | {"marker": MARKERS[n % 3], "markersize": 4} for n, rest in enumerate(kept)}
+    styles = {rest: line(n, marker=MARKERS[n % len(MARKERS)], markersize=4) for n, rest in enumerate(kept)}
     metric = metric_name(targets(results)[target]["metric"])
     figure, axes = panel(f"{method}: {target}", option, metric, styles if len(styles) > 1 else None)
     for shift, (rest, style) in zip(np.linspace(-0.2, 0.2, len(kept) + 2)[1:], styles.items(), strict=False):
