@@ -1,7 +1,7 @@
 """Keeps recent results of one split, so that shared work is done once."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from time import perf_counter
 from typing import Any, TypeVar
 
@@ -13,8 +13,8 @@ MOST_BYTES = 3 << 29
 class _Kept:
     value: Any
     size: int
-    seconds: float
-    charged: bool = True
+    costs: dict[str, float] = field(default_factory=dict)
+    """The seconds of each step that went into it, its own included."""
 
 
 class Memo:
@@ -22,23 +22,36 @@ class Memo:
 
     def __init__(self) -> None:
         self._kept: dict[str, _Kept] = {}
+        self._open: list[dict[str, float]] = []
+        self._paid: set[str] = set()
         self.borrowed_seconds = 0.0
         """The cost of work that the current task took over from earlier ones, so that timings stay fair."""
 
     def start_task(self) -> None:
-        self.borrowed_seconds = 0.0
-        for kept in self._kept.values():
-            kept.charged = False
+        self.borrowed_seconds, self._paid = 0.0, set()
 
     def get(self, key: str, compute: Callable[[], T], size: Callable[[T], int]) -> T:
+        """`compute` may itself call `get`."""
         if kept := self._kept.pop(key, None):
-            self.borrowed_seconds += 0 if kept.charged else kept.seconds
-            kept.charged = True
+            self.borrowed_seconds += sum(cost for step, cost in kept.costs.items() if step not in self._paid)
         else:
-            start = perf_counter()
-            value = compute()
-            kept = _Kept(value, size(value), perf_counter() - start)
+            kept = self._computed(key, compute, size)
+        self._paid.update(kept.costs)
+        if self._open:
+            self._open[-1].update(kept.costs)
         while self._kept and kept.size + sum(other.size for other in self._kept.values()) > MOST_BYTES:
             del self._kept[next(iter(self._kept))]
         self._kept[key] = kept
         return kept.value
+
+    def _computed(self, key: str, compute: Callable[[], T], size: Callable[[T], int]) -> _Kept:
+        start, before = perf_counter() + self.borrowed_seconds, set(self._paid)
+        self._open.append(costs := {})
+        try:
+            value = compute()
+        finally:
+            self._open.pop()
+        nested = sum(cost for step, cost in costs.items() if step not in before)
+        return _Kept(
+            value, size(value), costs | {key: perf_counter() + self.borrowed_seconds - start - nested}
+        )

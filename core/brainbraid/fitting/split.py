@@ -7,7 +7,6 @@ subjects are handed over as bare input views. That is how the evaluation rules h
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
-from functools import partial
 
 import numpy as np
 
@@ -99,18 +98,19 @@ class Split:
         return Encoded(state, train, test, training.journal)
 
     def _prepared(self, name: str, transforms: list[Transform]) -> Prepared:
+        return self.memo.get(canonical(name, transforms), lambda: self._prepare(name, transforms), _size)
+
+    def _prepare(self, name: str, transforms: list[Transform]) -> Prepared:
         """Built on the same chain without its last transform, so chains that start alike share that start."""
         if self.outer and not any(transform.requires() for transform in transforms):
             # Inner folds lie wholly inside the outer training fold, so its label-free steps can serve them.
             # Confound removal is refitted: fitted on the validation subjects too, it biases their scores.
             whole = self.outer._prepared(name, transforms)
-            rows = (np.searchsorted(self.outer.train, some) for some in (self.train, self.test))
-            compute = partial(_cut, whole, *rows)
-        elif transforms:
-            compute = partial(self._extended, self._prepared(name, transforms[:-1]), transforms[-1])
-        else:
-            compute = partial(self._filled, name)
-        return self.memo.get(canonical(name, transforms), compute, _size)
+            train, test = (np.searchsorted(self.outer.train, rows) for rows in (self.train, self.test))
+            return Prepared(whole.steps, whole.train.take(train), whole.train.take(test))
+        if transforms:
+            return self._extended(self._prepared(name, transforms[:-1]), transforms[-1])
+        return self._filled(name)
 
     def _filled(self, name: str) -> Prepared:
         train, test = (self.cohort.views[name].take(rows) for rows in (self.train, self.test))
@@ -123,10 +123,6 @@ class Split:
         if not len(self.test):
             return Prepared(steps, train, train.take(self.test))
         return Prepared(steps, train, steps.finish(before.test, confounds.take(self.test), done))
-
-
-def _cut(whole: Prepared, train: np.ndarray, test: np.ndarray) -> Prepared:
-    return Prepared(whole.steps, whole.train.take(train), whole.train.take(test))
 
 
 def _size(prepared: Prepared) -> int:
