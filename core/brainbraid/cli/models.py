@@ -43,6 +43,7 @@ def _showing_warnings() -> Iterator[None]:
 @threads_option
 @device_option
 @plugin_option
+@_showing_warnings()
 def fit(experiment: Path, method: str | None, out: Path, threads: int, device: str) -> None:
     """Fit one method on all subjects and save it."""
     from brainbraid.cli.audit import show_audit
@@ -61,7 +62,8 @@ def fit(experiment: Path, method: str | None, out: Path, threads: int, device: s
         for option, value in choices.items():
             say(f"Chosen for {target}: {option} = {as_text(value)}")
     for note in model.provenance["notes"]:
-        say(*(("Warning: " + note["text"], "yellow") if note["warning"] else ("Note: " + note["text"],)))
+        if not note["warning"]:
+            say(f"Note: {note['text']}")
     if earlier:
         say(f"The earlier model in this folder differed, and was moved to {earlier}.", "yellow")
     say(f"Model: {out}")

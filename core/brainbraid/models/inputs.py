@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any
@@ -69,11 +69,12 @@ class Inputs:
         """The cohort block without what only training used, so that those files and columns may be absent."""
         unused = {"targets", "groups"} | {key for key in ("site", "covariates") if not self._uses(key)}
         needed = {key: value for key, value in block.items() if key not in unused}
+        targets = block["targets"].values() if isinstance(block.get("targets"), dict) else ()
+        labels = {label_key(target.get("column")) for target in targets if isinstance(target, dict)}
         if isinstance(views := block.get("views"), dict):
             self._require_views(views)
-            needed["views"] = {name: view for name, view in views.items() if name in self.views}
-        if isinstance(rules := block.get("include"), dict) and isinstance(block.get("targets"), dict):
-            labels = {label_key(t.get("column")) for t in block["targets"].values() if isinstance(t, dict)}
+            needed["views"] = {name: _without(labels, views[name]) for name in views if name in self.views}
+        if isinstance(rules := block.get("include"), dict):
             needed["include"] = {key: rule for key, rule in rules.items() if label_key(key) not in labels}
         return needed
 
@@ -140,6 +141,14 @@ def inputs_of(cohort: Cohort, rows: np.ndarray) -> Cohort:
     )
 
 
+def _without(labels: set[str], view: Any) -> Any:
+    """A view's options may list a target's column, but only to leave it out, and now it may be absent."""
+    if not isinstance(view, dict):
+        return view
+    lists = {key: value for key, value in view.items() if isinstance(value, list)}
+    return view | {key: [v for v in value if label_key(v) not in labels] for key, value in lists.items()}
+
+
 def _reads(key: str, name: str, steps: Preparation, cohort: Cohort) -> bool:
     """A transform may use a confound that it does not require, so try withholding it."""
     if not steps.transforms or getattr(cohort.confounds, key) is None:
@@ -168,16 +177,25 @@ def _matched(name: str, layout: Layout, view: ViewData, audit: Audit) -> ViewDat
             name,
             warning=True,
         )
-    given, view = view.kind, layout.conform(name, view)
-    if given != view.kind:
-        text = (
-            f"It holds {given}, and the model was trained on {view.kind}. Check that the scale is the same."
-        )
-        audit.note(text, name, warning=True)
-    if view.regions is None and (blank := np.isnan(view.values).all(axis=0)).any():
-        names = listing(np.array(view.columns)[blank])
-        audit.note(f"No subject has a value for {names}, so the training mean stands in.", name, warning=True)
-    return view
+    conformed = layout.conform(name, view)
+    for doubt in _doubts(view, conformed):
+        audit.note(doubt, name, warning=True)
+    return conformed
+
+
+def _doubts(given: ViewData, conformed: ViewData) -> Iterator[str]:
+    if given.kind != conformed.kind:
+        yield f"It holds {given.kind}, and the model was trained on {conformed.kind}. Check the scale."
+    if conformed.regions is None and (blank := np.isnan(conformed.values).all(axis=0)).any():
+        names = listing(np.array(conformed.columns)[blank])
+        yield f"No subject has a value for {names}, so the training mean stands in."
+    known = {name.casefold() for name in (*conformed.columns, *filter(None, conformed.categories))}
+    levels = zip(given.columns, given.categories, strict=False)
+    if unseen := [
+        c for c, source in levels if source and source.casefold() in known and c.casefold() not in known
+    ]:
+        trained = [c for c, source in zip(conformed.columns, conformed.categories, strict=True) if source]
+        yield f"The model has not seen {listing(unseen)}, which counts as none of {listing(trained)}."
 
 
 def _rearranged(theirs: Regions, ours: Regions) -> bool:

@@ -1,5 +1,6 @@
 """Fitting one method on a whole cohort, through the same code as a fold of the benchmark."""
 
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -95,15 +96,17 @@ def train(cohort: Cohort, row: Row, settings: EvaluationSpec, threads: int, devi
         outcomes = dict(zip(row.targets, fitting.fit(row.method, split, labellings), strict=True))
         predictors = {name: outcome.predictor for name, outcome in outcomes.items() if outcome.predictor}
         inputs = Inputs.of((p for fitted in predictors.values() for p in pipelines_of(fitted)), cohort)
-    notes = [
-        note for outcome in outcomes.values() for _, journal in outcome.journals for note in journal.notes
-    ]
+    journals = [journal for outcome in outcomes.values() for _, journal in outcome.journals]
+    notes = list({note["text"]: note for journal in journals for note in journal.notes}.values())
+    for note in notes:
+        if note["warning"]:
+            warnings.warn(note["text"], stacklevel=3)
     provenance = {
         "simulated": cohort.simulated,
         "subjects": len(np.unique(cohort.ids)),
         "seed": settings.seed,
         "choices": {name: dict(outcome.choices) for name, outcome in outcomes.items()},
-        "notes": list({note["text"]: note for note in notes}.values()),
+        "notes": notes,
         "packages": package_versions(),
         "components": {f"{c.kind}/{c.name}": describe(c) for c in component_types(row.method)},
     }

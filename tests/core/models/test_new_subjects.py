@@ -107,6 +107,31 @@ def test_a_subject_without_any_input_is_named_and_gets_no_prediction():
     assert found["prediction"][0] == pytest.approx(2.5, abs=0.01)
 
 
+def test_a_table_that_excluded_the_target_needs_it_no_more_and_new_categories_are_warned_of(study):
+    views = {"table": {"use": "table", "path": "participants.csv", "exclude": ["diagnosis"]}}
+    block = {"views": views, "site": None, "groups": None, "covariates": []}
+    model = fit(
+        study.write("train", slice(48), ["id", "age", "hand", "diagnosis"], **block), {"views": ["table"]}
+    )
+    labelled = scores(model, study.write("labelled", NEW, ["id", "diagnosis", "hand", "age"], **block))
+    assert (
+        scores(model, study.write("new", NEW, ["id", "age", "hand"], **block)).tolist() == labelled.tolist()
+    )
+    study.table["hand"] = study.table["hand"].str[0]
+    with pytest.warns(UserWarning, match="not seen hand=l, hand=r, which counts as none of hand=left"):
+        model.predict(study.write("new", NEW, ["id", "age", "hand"], **block))
+
+
+def test_a_methods_doubt_reaches_whoever_fits_it(study, cli):
+    starved = {"encoder": {"use": "gssc", "budget": 1}}
+    with pytest.warns(UserWarning, match="not exhaustive"):
+        fit(study.train, starved)
+    assert (
+        "Warning: The subgraph search"
+        in cli("fit", study.experiment(m=starved), "--out", study.root / "m").output
+    )
+
+
 def test_visits_and_more_than_two_classes_get_their_columns(study):
     matrices, visits = (
         study.cohort.views["view1"].matrices(),
