@@ -56,7 +56,8 @@ class Layout:
                 values = given[category.casefold()]  # left blank throughout, it was read as a numeric column
             if values is None:
                 lacking.append(category or column)
-            found.append(values)
+            else:
+                found.append(values)
         if lacking:
             raise InputError(
                 f"The view '{name}' lacks the training cohort's columns {listing(dict.fromkeys(lacking))}, or "

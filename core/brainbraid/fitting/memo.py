@@ -46,7 +46,8 @@ class Memo:
 
     def _computed(self, key: str, compute: Callable[[], T], size: Callable[[T], int]) -> _Kept:
         start, before = perf_counter() + self.borrowed_seconds, set(self._paid)
-        self._open.append(costs := {})
+        costs: dict[str, float] = {}
+        self._open.append(costs)
         try:
             value = compute()
         finally:

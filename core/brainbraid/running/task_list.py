@@ -32,7 +32,7 @@ def list_tasks(plan: Plan, device: str) -> TaskList:
             name: versions[: None if fold.repeat == 0 else 1, fold.train] for name, versions in labels.items()
         }
         folds.append((fold, training, digest(shared, fold.train, fold.test, fold.seed, *training.values())))
-    by_row = {}
+    by_row: dict[str, list[Task]] = {}
     for row in plan.rows:
         views = [hashes["views"][name] for names in views_of(row.method) for name in names]
         method = digest(

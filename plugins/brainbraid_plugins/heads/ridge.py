@@ -7,7 +7,8 @@ from brainbraid import Head, State, Target
 
 from .ridge_path import RidgePath
 
-PENALTIES = np.logspace(-4, 2, 19)
+FEW_TARGETS = 4
+"""Up to here, a weight vector for each target is cheaper than projecting the new subjects once."""
 
 
 class Ridge(Head):
@@ -21,7 +22,7 @@ class Ridge(Head):
     citation = "Hoerl and Kennard (1970). Ridge regression: biased estimation for nonorthogonal problems. Technometrics."
 
     penalty: PositiveFloat | None = None
-    """Relative to the features' total sum of squares. By default, the best of 19 values from 1e-4 to 100."""
+    """Relative to the features' total sum of squares. By default, the best from 0.01 / subjects to 100."""
 
     def fit(self, features: np.ndarray, target: Target, groups: np.ndarray, seed: int) -> State:
         path = self._path(features, groups)
@@ -35,12 +36,22 @@ class Ridge(Head):
         self, features: np.ndarray, targets: Sequence[Target], groups: np.ndarray, seed: int, new: np.ndarray
     ) -> Iterator[np.ndarray]:
         path = self._path(features, groups)
-        projected = path.project(new)
+        projected = path.project(new) if len(targets) > FEW_TARGETS else None
         for coefficients, state in _solutions(path, targets):
-            yield _outputs(state, projected @ coefficients)
+            if projected is None:
+                yield _outputs(state, (new - path.mean) @ path.weights(coefficients))
+            else:
+                yield _outputs(state, projected @ coefficients)
 
     def _path(self, features: np.ndarray, groups: np.ndarray) -> RidgePath:
-        return RidgePath(features, groups, PENALTIES if self.penalty is None else np.array([self.penalty]))
+        grid = penalties(len(features)) if self.penalty is None else np.array([self.penalty])
+        return RidgePath(features, groups, grid)
+
+
+def penalties(subjects: int) -> np.ndarray:
+    """Three a decade. The features' variance spreads over more directions as subjects are added."""
+    grid = np.logspace(-8, 2, 31)
+    return grid[grid >= 0.01 / subjects]
 
 
 def _solutions(

@@ -24,7 +24,9 @@ class RidgePath:
         self._basis -= self._basis.mean(axis=0)
         self.relative = relative_penalties
         self._penalties = relative_penalties * (self._values.sum() or 1.0)
-        self._groups = _rows_by_group_size(groups)
+        # The last row is an infinite penalty: the intercept alone.
+        self._shrinks = self._values / (self._values + np.append(self._penalties, np.inf)[:, None])
+        self._groups = [(rows, self._inflations(rows)) for rows in _rows_by_group_size(groups)]
 
     def select(self, truths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For subjects x labellings x outputs: each labelling's best penalty, and its left-out scores.
@@ -36,14 +38,13 @@ class RidgePath:
         rotated = self._basis.T @ centred
         best = np.full(labellings, np.inf)
         chosen, errors = np.zeros(labellings, int), np.zeros_like(truths)
-        for number, penalty in enumerate(self._penalties):
-            shrink = self._values / (self._values + penalty)
-            residuals = self._left_out(centred - self._basis @ (shrink[:, None] * rotated), shrink)
+        for number, shrink in enumerate(self._shrinks[:-1]):
+            residuals = self._left_out(centred - self._basis @ (shrink[:, None] * rotated), number)
             residuals = residuals.reshape(truths.shape)
             loss = np.einsum("ijk,ijk->j", residuals, residuals)
             better = loss <= best
             best[better], chosen[better], errors[:, better] = loss[better], number, residuals[:, better]
-        without_features = self._left_out(centred, np.zeros_like(self._values)).reshape(truths.shape)
+        without_features = self._left_out(centred, -1).reshape(truths.shape)
         return chosen, without_features - errors
 
     def coefficients(self, truth: np.ndarray, penalty: int) -> np.ndarray:
@@ -59,18 +60,21 @@ class RidgePath:
         """New subjects in the path's basis: times `coefficients`, their scores."""
         return (new - self.mean) @ self._centred.T @ self._basis
 
-    def _left_out(self, residuals: np.ndarray, shrink: np.ndarray) -> np.ndarray:
-        """The residuals that refitting without each group would give: (I - H_gg)^-1 e_g."""
+    def _inflations(self, rows: np.ndarray) -> np.ndarray:
+        """(I - H_gg)^-1 for groups of one size: penalties x groups x size x size."""
+        block, spare = self._basis[rows], np.eye(rows.shape[1]) - 1 / len(self._basis)
+        if rows.shape[1] == 1:
+            return 1 / (spare - (self._shrinks @ np.square(block, out=block)[:, 0].T)[..., None, None])
+        return np.linalg.inv(
+            [spare - (block * shrink) @ block.transpose(0, 2, 1) for shrink in self._shrinks]
+        )
+
+    def _left_out(self, residuals: np.ndarray, penalty: int) -> np.ndarray:
+        """The residuals that refitting without each group would give."""
         left_out = np.empty_like(residuals)
-        for rows in self._groups:
-            block = self._basis[rows]
-            if rows.shape[1] == 1:
-                left_out[rows[:, 0]] = (
-                    residuals[rows[:, 0]] / (1 - 1 / len(residuals) - block[:, 0] ** 2 @ shrink)[:, None]
-                )
-            else:
-                hat = (block * shrink) @ block.transpose(0, 2, 1) + 1 / len(residuals)
-                left_out[rows] = np.linalg.solve(np.eye(rows.shape[1]) - hat, residuals[rows])
+        for rows, inflations in self._groups:
+            combine = np.multiply if rows.shape[1] == 1 else np.matmul
+            left_out[rows] = combine(inflations[penalty], residuals[rows])
         return left_out
 
 

@@ -6,7 +6,7 @@ from sklearn import ensemble, linear_model, svm
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
 from brainbraid import Target, installed
-from brainbraid_plugins.heads.ridge import PENALTIES
+from brainbraid_plugins.heads.ridge import penalties
 
 CLASSIFIERS = ["ridge", "logistic", "sparse_logistic", "random_forest", "svm"]
 TWO = ("no", "yes")
@@ -47,7 +47,7 @@ def test_ridge_equals_refitting_without_each_group(width, family, seed):
         held = [groups == group for group in np.unique(groups)]
         return sum(((plain(features[~h], y[~h], features[h], penalty) - y[h]) ** 2).sum() for h in held)
 
-    expected = plain(features, y, features[:5] + 1, min(PENALTIES, key=error))
+    expected = plain(features, y, features[:5] + 1, min(penalties(26), key=error))
     np.testing.assert_allclose(
         predict(head("ridge"), features, Target(y), features[:5] + 1, groups)[:, 0], expected
     )
@@ -56,7 +56,7 @@ def test_ridge_equals_refitting_without_each_group(width, family, seed):
 def test_ridge_shares_work_across_labellings_without_changing_them():
     features, y = data(40, 70)
     rng = np.random.default_rng(0)
-    targets = [Target(rng.permutation(y > 15).astype(float), TWO) for _ in range(4)]
+    targets = [Target(rng.permutation(y > 15).astype(float), TWO) for _ in range(6)]
     together = head("ridge").predict_each(features, targets, np.arange(40) // 2, 0, features[:6])
     for target, shared in zip(targets, together, strict=True):
         np.testing.assert_allclose(
