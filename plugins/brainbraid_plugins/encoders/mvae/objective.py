@@ -12,7 +12,7 @@ from .span import Span
 
 BLOCK = 512
 """Outputs decoded at a time, so that they stay in the cache."""
-DAMPING = 3
+DAMPING = 30
 """Directions under this many mean variances are not whitened, or guidance would memorise through them."""
 
 

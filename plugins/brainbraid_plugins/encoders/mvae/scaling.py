@@ -20,20 +20,16 @@ def fit_scaling(train: Subjects, automatic: bool) -> State:
             )
         centres.append(view.values.mean(axis=0, dtype=float).astype(np.float32))
         variance = np.where(high > low, view.values.var(axis=0, mean=centres[-1][None]), 0)
-        factors.append(
-            _inverse_root(variance.sum() if view.regions else variance * np.count_nonzero(variance))
-        )
-        factors[-1] = factors[-1] * (variance > 0)
+        varying = np.count_nonzero(variance)
+        share = min(1 / len(train.views), MAX_SPREAD**2 * varying)
+        total = variance.sum() if view.regions else variance * varying  # a table's columns count equally
+        factors.append(np.sqrt(share / np.where(variance > 0, total, np.inf)))
     centre, factor = np.concatenate(centres), np.concatenate(factors).astype(np.float32)
     if not factor.any():
         raise MethodError("MVAE has nothing to learn: every training subject has the same values.")
     if not automatic:
         return {"centre": np.full_like(centre, 0.5), "factor": np.ones_like(factor)}
-    narrowest = min(np.count_nonzero(part) for part in factors if part.any())
-    return {
-        "centre": centre,
-        "factor": factor * float(min(len(factors) ** -0.5, MAX_SPREAD * narrowest**0.5)),
-    }
+    return {"centre": centre, "factor": factor}
 
 
 def scale(scaling: State, subjects: Subjects) -> np.ndarray:
@@ -52,7 +48,3 @@ def by_view(values: np.ndarray, subjects: Subjects) -> dict[str, np.ndarray]:
     """Split the last axis, which runs over all views side by side."""
     ends = np.cumsum([view.values.shape[1] for view in subjects.views.values()])
     return dict(zip(subjects.views, np.split(values, ends[:-1], axis=-1), strict=True))
-
-
-def _inverse_root(values: np.ndarray) -> np.ndarray:
-    return np.where(values > 0, values, np.inf) ** -0.5
