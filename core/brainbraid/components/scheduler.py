@@ -36,7 +36,7 @@ class Progress:
 
     @property
     def gradient_norm(self) -> np.ndarray:
-        """The length of the gradient of the view's own weights at its latest update; infinite before its first."""
+        """Of the view's own weights, at its latest update; infinite before its first."""
         if self._gradient_norm is not None:
             return self._gradient_norm
         if self.steps:

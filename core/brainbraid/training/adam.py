@@ -6,7 +6,7 @@ from torch.optim.adam import adam
 
 
 class Adam:
-    """torch's fused Adam without `torch.optim.Optimizer`, whose first use imports the compiler in every worker."""
+    """torch's fused Adam, without the `Optimizer` class whose first use imports the whole compiler."""
 
     def __init__(self, parameters: Iterable[Tensor], learning_rate: float) -> None:
         self.learning_rate = learning_rate

@@ -21,5 +21,5 @@ def normalised(graph: np.ndarray) -> np.ndarray:
 
 
 def propagate(graph: Tensor, features: Tensor) -> Tensor:
-    """Mix subjects x regions x channels along one graph, without the copies that `graph @ features` may make."""
+    """Mix subjects x regions x channels along one graph. `graph @ features` may copy them first."""
     return graph.expand(len(features), -1, -1).bmm(features)

@@ -184,8 +184,8 @@ class _Trainer:
         served = np.ravel(chosen).tolist()
         if not served or len(set(served)) < len(served) or not set(served) <= set(self.views):
             raise MethodError(
-                f"The scheduler '{self.scheduler.name}' gave {chosen!r} at step {self.progress.steps + 1}. It "
-                f"must go on yielding lists of distinct view numbers from 0 to {self.views[-1]}."
+                f"The scheduler '{self.scheduler.name}' gave {chosen!r} at step {self.progress.steps + 1}. "
+                f"It must go on yielding lists of distinct view numbers from 0 to {self.views[-1]}."
             )
         return [int(view) for view in served]
 

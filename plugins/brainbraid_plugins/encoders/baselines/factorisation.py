@@ -1,6 +1,7 @@
-"""Minimises sum_v |X_v - V_v U_v|^2 + coupling |V_v - V*|^2 over V_v >= 0 and U_v >= 0 with rows summing to 1.
+"""Minimises sum_v |X_v - V_v U_v|^2 + coupling |V_v - V*|^2.
 
-V* is the mean of the V_v. A subject who lacks a view has a row of zeros in it, and no error there.
+All are non-negative, each row of U_v sums to 1, and V* is the mean of the V_v. A subject who lacks a view has
+a row of zeros in it, and no error there.
 """
 
 from collections.abc import Iterator, Sequence
@@ -45,13 +46,13 @@ def factorise(
 
 
 def consensus(projections: np.ndarray, grams: np.ndarray, present: np.ndarray, coupling: float) -> np.ndarray:
-    """Each subject's exact V* with the U_v frozen, from its X_v U_v' (subjects x views x dim) and the U_v U_v'."""
+    """The exact V* for frozen U_v, from the X_v U_v' (subjects x views x dim) and the U_v U_v'."""
     from scipy.linalg import block_diag, cholesky, solve_triangular
     from scipy.optimize import nnls
 
     dim, result = grams.shape[1], np.zeros((len(projections), grams.shape[1]))
     for having in np.unique(present[:, present.any(axis=0)], axis=1).T:
-        rows, views = np.flatnonzero((present.T == having).all(axis=1)), having.sum()
+        rows, views = np.flatnonzero((having == present.T).all(axis=1)), having.sum()
         hessian = block_diag(*grams[having])
         ridge = 1e-9 * hessian.diagonal().mean()  # makes the answer unique when components repeat
         root = cholesky(hessian + np.kron((coupling + ridge) * np.eye(views) - coupling / views, np.eye(dim)))
@@ -62,7 +63,7 @@ def consensus(projections: np.ndarray, grams: np.ndarray, present: np.ndarray, c
 
 
 def _coupled(alone: np.ndarray, trust: np.ndarray) -> np.ndarray:
-    """Solve x = max(0, trust * alone + (1 - trust) * mean(x)) over views. The set of positive x only grows."""
+    """Solve x = max(0, trust * alone + (1 - trust) * mean(x)) by Newton's method, which is exact here."""
     pulled, positive = trust * alone, np.ones(alone.shape, bool)
     centre = np.maximum(pulled.sum(axis=0), 0) / np.maximum(trust.sum(axis=0), 1e-300)
     for _ in range(len(alone) + 1):

@@ -25,7 +25,7 @@ class Mvsc(Encoder):
     kernel: Kernel = use("rbf", scale="none")
     """The similarity between subjects within a view. It must not be negative."""
     landmarks: Annotated[int, Field(ge=2, le=5000)] = 1500
-    """With more training subjects, this many are drawn at random and the rest are embedded as new subjects."""
+    """The most training subjects that it is fitted on, drawn at random. The rest are embedded like new ones."""
     iterations: PositiveInt = 200
     """The most rounds of updates."""
     tolerance: NonNegativeFloat = 1e-7
@@ -44,8 +44,8 @@ class Mvsc(Encoder):
             similarity = self.kernel.between(reference, reference)
             if similarity.min() < 0:
                 raise MethodError(
-                    f"The kernel '{self.kernel.name}' gives negative similarities on the view '{name}', which "
-                    "MVSC cannot use. Choose one that does not, such as `rbf`."
+                    f"The kernel '{self.kernel.name}' gives negative similarities on the view '{name}', "
+                    "which MVSC cannot use. Choose one that does not, such as `rbf`."
                 )
             landmarks.append(reference.values)
             degrees.append(similarity.sum(axis=1))

@@ -70,7 +70,7 @@ class Siamese(nn.Module):
         return fused.view(subjects, regions, -1)
 
     def similarities(self, outputs: Tensor) -> Tensor:
-        """Of every pair: a weighted mean of their regions' inner products. A bias would cancel in the loss."""
+        """Of every pair: a weighted mean of their regions' inner products. The loss would ignore a bias."""
         return (outputs * self.region_weights).flatten(1) @ outputs.flatten(1).T / self.divisor
 
 
@@ -105,8 +105,8 @@ def fit(options: Dmgcn, train: Training) -> State:
                 adam.step()
         if not losses:
             raise MethodError(
-                "DMGCN needs pairs of training subjects within a class and across classes, and found no batch "
-                "with both. Use a target with fewer, larger classes, or raise `batch_size`."
+                "DMGCN needs pairs of training subjects within a class and across classes, and found no "
+                "batch with both. Use a target with fewer, larger classes, or raise `batch_size`."
             )
         train.journal.curve(epoch, loss=float(np.mean(losses)))
     return {**state, "weights": weights(network)}

@@ -11,11 +11,11 @@ from brainbraid.training import propagate
 class Convolutions(torch.autograd.Function):
     """ReLU graph convolutions and the two linear maps that read the last one.
 
-    Takes the graph, subjects x regions x features that are already propagated once, `head` (outputs x channels),
-    and each layer's weight and bias. Gives the last layer times `head`, subjects x regions x outputs, and the
-    mean over regions of its propagation, subjects x channels.
+    Takes the graph, features (subjects x regions x channels, already propagated once), `head` (outputs x
+    channels) and each layer's weight and bias. Gives the last layer times `head`, subjects x regions x
+    outputs, and the mean over regions of its propagation, subjects x channels.
 
-    The backward pass is written out so that it can work in place: so it can run only once.
+    The backward pass is written out so that it can work in place, so it can run only once.
     """
 
     @staticmethod

@@ -11,8 +11,8 @@ from .coding import upper
 
 REGION_WIDTH = 16
 NOISE_VARIANCE = 0.25
-"""As a share of an average entry's variance. A latent stays active if it explains beta times this much, so the
-paper's beta of 4 drops only the directions that vary less than average."""
+"""As a share of an average entry's variance. A latent stays active if it explains beta times this much, so
+the paper's beta of 4 drops only the directions that vary less than average."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class GaussianDecoder(nn.Module):
         return torch.linalg.vector_norm(coded, dim=1).square()
 
     def loss(self, mean: Tensor, log_variance: Tensor, seen: Observed) -> Tensor:
-        """The negative log-likelihood, averaged over the latents' distribution exactly rather than by a draw."""
+        """The negative log-likelihood, averaged over the latents exactly rather than by a draw."""
         projected, gram = _Products.apply(self.loadings, seen.coded)
         mean = mean * seen.present
         squared = seen.baseline + (mean * torch.addmm(projected, mean, gram, beta=-2)).sum()
@@ -54,7 +54,7 @@ class GaussianDecoder(nn.Module):
 
 
 class _Products(torch.autograd.Function):
-    """X W' and W W', which are all that the squared error needs. Autograd would pass over W three more times."""
+    """X W' and W W', all that the squared error needs. Autograd would make three copies of W's gradient."""
 
     @staticmethod
     def forward(context: Any, loadings: Tensor, coded: Tensor) -> tuple[Tensor, Tensor]:

@@ -34,8 +34,8 @@ class Vgae(Encoder):
     """How regions become one vector. `mean` averages them, `flatten` projects all their channels, and
     `residual` adds that to a linear map of the edges which starts at their principal components."""
     decoder: Literal["gaussian", "inner_product"] = "gaussian"
-    """`gaussian`: linear, with squared error on whitened edges. `inner_product`: the sigmoid of inner products
-    between regions, with cross-entropy on edges scaled to [0, 1]."""
+    """`gaussian`: linear, with squared error on whitened edges. `inner_product`: the sigmoid of inner
+    products between regions, with cross-entropy on edges scaled to [0, 1]."""
     whitening: Annotated[float, Field(ge=0, le=1)] = 0.6
     """For the `gaussian` decoder: how much of the correlation between edges that share a region is taken as
     noise and removed, from 0 (none) to 1 (all)."""

@@ -50,6 +50,6 @@ def _require_variation(name: str, view: ViewData) -> None:
     rows = np.flatnonzero(view.present)
     if not any((view.values[row] != view.values[rows[0]]).any() for row in rows[1:]):
         raise MethodError(
-            f"The view '{name}' does not vary among the {len(rows)} training subjects who have it, so VGAE has "
-            "nothing to learn from it. Remove it from the method's `views`."
+            f"The view '{name}' does not vary among the {len(rows)} training subjects who have it, so VGAE "
+            "has nothing to learn from it. Remove it from the method's `views`."
         )

@@ -36,7 +36,7 @@ def record_measures(objective: Objective, train: Training) -> None:
 
 
 def total_correlation(latents: np.ndarray) -> float:
-    """In nats, for a Gaussian with the latents' correlations; undefined with too few subjects or no latents."""
+    """In nats, for a Gaussian with the latents' correlations; NaN with too few subjects or no latents."""
     if not 0 < latents.shape[1] < len(latents):
         return np.nan
     return float(-np.linalg.slogdet(np.atleast_2d(np.corrcoef(latents.T)))[1] / 2)

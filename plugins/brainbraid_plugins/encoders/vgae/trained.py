@@ -42,7 +42,7 @@ class Trained:
         return refined
 
     def traversals(self, subjects: Subjects, scores: np.ndarray) -> list[Pattern]:
-        """How each view changes per standard deviation along a direction in the latents, toward higher scores.
+        """How each view changes per standard deviation along a latent direction, toward higher scores.
 
         First comes the direction in which the latents move with the scores, then the single latents that
         correlate most with them. A pattern's score is that correlation.
