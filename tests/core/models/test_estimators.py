@@ -20,7 +20,7 @@ from brainbraid import Classifier, Cohort, InputError, Model, Regressor, Samples
 
 COHORT = brainbraid.simulate(60, 12, effect=0.12, family_size=2).cohort
 X, Y = COHORT.views["view1"].matrices(1.0), Samples(COHORT).labels("diagnosis")
-SMALL_MVAE = {"use": "mvae", "hidden": [8], "epochs": 10}
+SMALL_MVAE = {"use": "mvae", "hidden": [8]}
 
 
 @pytest.mark.parametrize("kind", [Classifier, Regressor])

@@ -33,6 +33,7 @@ def method_for(encoder):
     }
 
 
+@pytest.mark.filterwarnings("ignore:.*not converged")
 def test_every_encoder_and_head_predicts_the_same_in_a_new_process_without_labels_or_side_views(study):
     methods = {name: method_for(encoder) for name, encoder in installed().of_kind("encoder").items()}
     methods |= {
