@@ -59,7 +59,7 @@ class SchedulerChecks(Checks):
         before = deepcopy(vars(progress))
         schedule = iter(self.component.schedule(progress))
         for step in range(1, ROUNDS * views + 1):
-            chosen = next(schedule, [])
+            chosen: list[int] = next(schedule, [])
             served = np.ravel(chosen).tolist()
             valid = served and len(set(served)) == len(served) and set(served) <= set(range(views))
             require(
