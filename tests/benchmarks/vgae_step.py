@@ -21,7 +21,7 @@ from brainbraid_plugins.encoders.vgae.coding import Coding, square
 from brainbraid_plugins.encoders.vgae.network import Network, with_self_loops
 from brainbraid_plugins.encoders.vgae.objective import Objective
 
-REGIONS, BATCH, BATCHES, DENSITY, ROUNDS = 116, 32, 12, 0.2, 5
+REGIONS, BATCH, BATCHES, DENSITY, ROUNDS = 116, 32, 12, 0.2, 3
 
 
 class PeerEncoder(nn.Module):

@@ -181,7 +181,7 @@ class _Trainer:
 
     def _next(self) -> list[int]:
         chosen = next(self.schedule, None)
-        served = np.ravel(chosen).tolist()
+        served: list[int] = np.array(chosen).ravel().tolist()
         if not served or len(set(served)) < len(served) or not set(served) <= set(self.views):
             raise MethodError(
                 f"The scheduler '{self.scheduler.name}' gave {chosen!r} at step {self.progress.steps + 1}. "

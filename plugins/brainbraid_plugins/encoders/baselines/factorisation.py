@@ -40,7 +40,7 @@ def factorise(
         yield bases, errors + coupling * ((coefficients - coefficients.mean(axis=0)) ** 2).sum(axis=(1, 2))
         for basis, block, weights in zip(bases, blocks, seen.astype(np.float32), strict=True):
             gram, wanted = weights @ weights.T, weights @ block
-            for component in np.flatnonzero(gram.diagonal() > 1e-12):
+            for component in np.flatnonzero(gram.diagonal() > 1e-12).tolist():
                 step = (wanted[component] - gram[component] @ basis) / gram[component, component]
                 basis[component] = _onto_simplex(basis[component] + step)
 

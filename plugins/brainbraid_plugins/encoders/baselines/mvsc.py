@@ -25,7 +25,7 @@ class Mvsc(Encoder):
     kernel: Kernel = use("rbf", scale="none")
     """The similarity between subjects within a view. It must not be negative."""
     landmarks: Annotated[int, Field(ge=2, le=5000)] = 1500
-    """The most training subjects that it is fitted on, drawn at random. The rest are embedded like new ones."""
+    """The most training subjects to fit on, drawn at random. The rest are embedded like new ones."""
     iterations: PositiveInt = 200
     """The most rounds of updates."""
     tolerance: NonNegativeFloat = 1e-7

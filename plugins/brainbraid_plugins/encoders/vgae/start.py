@@ -43,9 +43,9 @@ def _leading_components(blocks: Sequence[Tensor], dim: int) -> tuple[Tensor, Ten
     else:
         image = torch.randn(count, 2 * dim + 16).to(blocks[0].device)
         for _ in range(POWER_STEPS):
-            basis = torch.linalg.qr(image - image.mean(0)).Q
-            image = torch.stack([block @ (basis.T @ block).T for block in blocks]).sum(0)
-        gram = (basis.T @ image).double()
+            span = torch.linalg.qr(image - image.mean(0)).Q
+            image = torch.stack([block @ (span.T @ block).T for block in blocks]).sum(0)
+        basis, gram = span, (span.T @ image).double()
     values, vectors = (part.flip(-1)[..., :dim].float() for part in torch.linalg.eigh(gram))
     keep = values > 1e-5 * values[0]
     scores = vectors[:, keep] if basis is None else basis @ vectors[:, keep]
