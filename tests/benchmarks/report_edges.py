@@ -1,6 +1,6 @@
 """What share of the edges in a report's first table are planted ones?
 
-python tests/benchmarks/report_edges.py [--cohorts 8] [--subjects 120] [--regions 30] [ENCODER ...]
+python tests/benchmarks/report_edges.py [--cohorts N] [--seed N] [--subjects N] [--regions N] [ENCODER ...]
 """
 
 import argparse
@@ -28,10 +28,10 @@ def planted_shares(seed, subjects, regions, encoders):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("encoders", nargs="*", default=["edges", "mvae", "gmsv", "vgae"])
-    for name, default in {"cohorts": 8, "subjects": 120, "regions": 30}.items():
+    for name, default in {"cohorts": 10, "seed": 100, "subjects": 120, "regions": 30}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
     given = parser.parse_args()
-    seeds = range(given.cohorts)
+    seeds = range(given.seed, given.seed + given.cohorts)
     shares = np.array([planted_shares(seed, given.subjects, given.regions, given.encoders) for seed in seeds])
     for encoder, column in zip(given.encoders, shares.T, strict=True):
         print(f"{encoder}: mean {column.mean():.0%}, lowest {column.min():.0%}; by cohort {column.tolist()}")

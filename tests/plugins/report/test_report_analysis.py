@@ -73,6 +73,13 @@ def test_an_edge_recurs_only_near_the_top_and_in_its_direction(results, monkeypa
     assert found[["index_b", "folds", "of_folds"]].to_numpy().tolist() == [[1, 3, 3], [2, 2, 3], [3, 0, 3]]
 
 
+def test_the_steadier_view_leads_even_with_smaller_weights(results):
+    rows = [{"view": "view1", "rank": 1, "fold": fold, "weight": w} for fold, w in enumerate([9, -9, 9])]
+    rows += [{"view": "view2", "rank": 2, "fold": fold, "weight": 1} for fold in range(3)]
+    table = pd.DataFrame(rows).assign(method="linear", target="diagnosis", repeat=0, index_a=0, index_b=1)
+    assert list(ranked_edges(replace(results, patterns=table))["view"]) == ["view2", "view1"]
+
+
 @pytest.mark.parametrize("target", ["diagnosis", "stage"])
 def test_the_area_under_the_curve_is_the_leaderboards(results, target):
     curve = mean_roc(held_out(results, target, ["linear"]), results.provenance["targets"][target]["classes"])
@@ -128,3 +135,7 @@ def test_brainnet_files_hold_the_whole_atlas():
         ["3", "4", "5", "2", "0.5", "'=SUM(A1.B1)"],
         ["6", "7", "8", "1", "0", "C"],
     ]
+
+
+def test_patterns_of_zero_weight_rank_no_edge(results):
+    assert ranked_edges(replace(results, patterns=results.patterns.assign(weight=0.0))).empty

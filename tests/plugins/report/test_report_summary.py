@@ -3,13 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
 
 from brainbraid import ViewData
 from brainbraid.cohort.audit import Audit, Finding
 from brainbraid.report import Callout, Text
-from brainbraid.statistics.inference import holm
-from brainbraid_plugins.report.analysis import verdict
 from brainbraid_plugins.report.sections.summary import summary
 
 METHODS = {"linear": {}, "other": {"views": ["view1"]}}
@@ -101,13 +98,3 @@ def test_a_target_that_the_baseline_or_every_method_skips(run, cohort_of):
     skipped, severity, _ = callouts(results)
     assert "None lists it" in skipped and severity.startswith("other predicts severity")
     assert "baseline" not in severity
-
-
-def test_reshuffling_the_same_subjects_is_no_new_evidence(run, cohort_of):
-    results = run(cohort_of("diagnosis", effect=0.12), METHODS, repeats=4)
-    values = results.scores.query("metric == 'auc'").groupby("method")["value"].agg(list)[list(METHODS)]
-    t = [abs(np.mean(each) - 0.5) / np.sqrt(np.var(each, ddof=1) * (1 / 3 + 1 / 2)) for each in values]
-    stored = results.leaderboard.set_index("method")["p_chance_holm"][list(METHODS)]
-    shown = verdict.tested(results, "diagnosis")["p"]
-    assert list(shown[list(METHODS)]) == pytest.approx(np.maximum(holm(2 * stats.t.sf(t, 11)), stored))
-    assert shown["control: chance"] == 1

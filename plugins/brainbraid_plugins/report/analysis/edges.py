@@ -10,11 +10,13 @@ from .rows import chosen, chosen_target, fold_count, ranked, where
 
 TOP = 20
 """An edge recurs in a fold if it is among that fold's first TOP."""
+LISTED = 10
+COLUMNS = ["view", "rank", "region_a", "region_b", "index_a", "index_b", "importance", "folds", "of_folds"]
 EDGE, FOLD = ["view", "index_a", "index_b"], ["view", "repeat", "fold"]
 
 
 def ranked_edges(results: Results, method: str | None = None, target: str | None = None) -> pd.DataFrame:
-    """A method's edges, view by view, most important first. The view of the best patterns comes first.
+    """A method's edges, view by view, most important first. The view whose top edges recur most leads.
 
     In a fold and view, the k-th pattern gives each of its edges `weight / (k x its largest weight)`, and the
     sums are scaled to a largest magnitude of 1. `importance` is their signed mean over folds, so an edge that
@@ -32,25 +34,20 @@ def ranked_edges(results: Results, method: str | None = None, target: str | None
     each = each.assign(up=(place <= TOP) & (each["part"] > 0), down=(place <= TOP) & (each["part"] < 0))
     total = each.groupby(EDGE, sort=False, as_index=False)[["part", "up", "down"]].sum()
     total = total[total["part"] != 0].sort_values("part", key=np.abs, ascending=False, kind="stable")
-    lead = (1 / rows.groupby(FOLD)["rank"].min()).groupby("view").sum().to_dict()
-    total = total.sort_values("view", key=lambda views: -views.map(lead).astype(float), kind="stable")
-    names = results.regions.set_index(["view", "index"])["name"]
-    return pd.DataFrame(
-        {
-            "view": total["view"].to_numpy(),
-            "rank": total.groupby("view").cumcount().to_numpy() + 1,
-            **{
-                f"region_{end}": names.reindex(
-                    pd.MultiIndex.from_frame(total[["view", f"index_{end}"]])
-                ).to_numpy()
-                for end in "ab"
-            },
-            **{column: total[column].to_numpy() for column in ("index_a", "index_b")},
-            "importance": total["part"].to_numpy() / folds,
-            "folds": np.where(total["part"] > 0, total["up"], total["down"]),
-            "of_folds": folds,
-        }
+    edges = total[EDGE].assign(
+        rank=total.groupby("view").cumcount() + 1,
+        importance=total["part"] / folds,
+        folds=np.where(total["part"] > 0, total["up"], total["down"]),
+        of_folds=folds,
     )
+    names = results.regions.set_index(["view", "index"])["name"]
+    for end in "ab":
+        edges = edges.join(names.rename(f"region_{end}"), on=["view", f"index_{end}"])
+    # A noisy view often has the largest weights, so steadiness decides, and the encoder's order breaks ties.
+    steady = edges[edges["rank"] <= LISTED].groupby("view")["folds"].sum()
+    first = rows.groupby(FOLD)["rank"].min().groupby("view").mean()
+    edges = edges.assign(steady=-edges["view"].map(steady), first=edges["view"].map(first))
+    return edges.sort_values(["steady", "first", "view", "rank"], ignore_index=True)[COLUMNS]
 
 
 def directions(results: Results, target: str) -> tuple[str, str]:

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtr
 
 from brainbraid import Results
 
@@ -40,7 +39,7 @@ def tested(results: Results, target: str) -> pd.DataFrame:
         return (p.astype(float) * count).clip(upper=1)
 
     rows = rows.assign(
-        p=corrected(_p_against_chance(results, target, rows)),
+        p=corrected(rows["p_chance_holm"]),
         p_permuted=corrected(shuffled["p_corrected"]),
         p_baseline=corrected(versus["p_holm"]),
         **{f"gap{end}": versus[name].astype(float) for end, name in GAP_COLUMNS.items()},
@@ -52,31 +51,6 @@ def tested(results: Results, target: str) -> pd.DataFrame:
     beats_chance = above & (rows["p"] <= LEVEL) & ~vetoed
     beats_baseline = beats_chance & (rows["gap"] > 0) & (rows["p_baseline"] <= LEVEL)
     return rows.assign(beats_chance=beats_chance, beats_baseline=beats_baseline)
-
-
-def reshuffled(results: Results) -> bool:
-    """Whether the repeats are different splits of the same subjects."""
-    evaluation = results.experiment["evaluation"]
-    return evaluation["repeats"] > 1 and not (evaluation["fold_column"] or evaluation["test_cohort"])
-
-
-def _p_against_chance(results: Results, target: str, rows: pd.DataFrame) -> pd.Series:
-    """The stored Holm-corrected p, raised so that reshuffling the same subjects counts as no new evidence.
-
-    The corrected resampled t-test divides part of the variance by the folds of all repeats. With no effect,
-    a cohort's luck is the same in every repeat, so here it is divided by the folds of one.
-    """
-    stored = rows["p_chance_holm"].astype(float)
-    if rows.empty or not reshuffled(results):
-        return stored
-    metric, folds = targets(results)[target]["metric"], results.experiment["evaluation"]["folds"]
-    values = where(results.scores, target=target, metric=metric).groupby("method")["value"]
-    error = values.std() * np.sqrt(1 / folds + 1 / (folds - 1))
-    t = ((values.mean() - CHANCE[metric]).abs() / error).fillna(0)
-    p = (2 * stdtr(values.count() - 1, -t)).dropna().sort_values()
-    control = rows["control"].reindex(p.index)  # controls are corrected apart, as in the stored values
-    stepped = (p * (p.groupby(control).cumcount(ascending=False) + 1)).groupby(control).cummax()
-    return stored.clip(lower=stepped.reindex(rows.index))
 
 
 def verdict(results: Results, target: str) -> Verdict | None:

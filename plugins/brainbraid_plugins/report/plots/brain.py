@@ -14,7 +14,7 @@ from brainbraid import InputError, Regions, Results
 from brainbraid.report import COLOURS, new_figure, report_plot
 
 from ..analysis.brainnet import strengths
-from ..analysis.edges import TOP, directions, ranked_edges
+from ..analysis.edges import LISTED, TOP, directions, ranked_edges
 from ..analysis.rows import chosen, chosen_target, ranked, where
 from ..wording import shortened
 from .outline import fits, outline
@@ -22,7 +22,6 @@ from .panel import add_legend
 
 UP: dict[str, Any] = {"color": COLOURS[1], "linestyle": "-"}
 DOWN: dict[str, Any] = {"color": COLOURS[0], "linestyle": (0, (2.6, 0.9))}
-NUMBERED = 10
 INK = "#2b3442"
 PROJECTIONS = {
     "top": ([0, 1], 1.0, (0, 17)),
@@ -143,7 +142,7 @@ def _number(axes: Axes, lines: np.ndarray) -> None:
     """Each edge's rank, where along it other edges are farthest, and nowhere if it would cover a number."""
     along = lines[:, :1] + np.linspace(0, 1, 41)[:, None] * (lines[:, 1:] - lines[:, :1])
     taken = np.array([[np.inf, np.inf]])
-    for edge, spots in enumerate(along[:NUMBERED, 8:-8]):
+    for edge, spots in enumerate(along[:LISTED, 8:-8]):
         others = np.vstack([taken, *np.delete(along, edge, axis=0), *lines[edge]])
         clearance = np.linalg.norm(spots[:, None] - others, axis=2).min(axis=1)
         free = np.abs(spots[:, None] - taken).max(axis=2).min(axis=1) > 9

@@ -10,7 +10,6 @@ from brainbraid.report import Block, Heading, Items, Table, Text
 
 from ..analysis.rows import baseline, site_left_out, targets
 from ..analysis.sweeps import settings
-from ..analysis.verdict import reshuffled
 from ..plots.outline import fits
 from ..wording import counted, listed
 from .cohort import description
@@ -95,12 +94,8 @@ def _statistics(results: Results, count: int, references: References) -> Iterato
     if evaluation["test_cohort"]:
         source = "a normal approximation to the bootstrap over the outside cohort's subjects or groups"
     else:
-        source = (
-            f"the corrected resampled t-test{references.cite(NADEAU)}, which allows for overlapping folds"
-        )
+        source = f"the corrected resampled t-test{references.cite(NADEAU)}, with its overlap term doubled"
     yield f"Intervals (95%) and two-sided {tests} came from {source}."
-    if reshuffled(results):
-        yield "Against chance, the variance was that of a single repeat, as repeats reuse the same subjects."
     corrections = [f"over methods by Holm's procedure{references.cite(HOLM)}"] if count > 1 else []
     if corrections := corrections + ["over targets by Bonferroni's rule"] * (len(all_targets) > 1):
         yield f"p-values were corrected {' and '.join(corrections)}."

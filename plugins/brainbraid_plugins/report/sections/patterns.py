@@ -9,10 +9,10 @@ from brainbraid import Results
 from brainbraid.report import Block, Callout, Details, File, Heading, Plot, Row, Shaded, Table, Text
 
 from ..analysis.brainnet import edge_file, node_file
-from ..analysis.edges import TOP, directions, ranked_edges
+from ..analysis.edges import LISTED, TOP, directions, ranked_edges
 from ..analysis.rows import featured, first_fold, ranked, targets, where
 from ..analysis.verdict import tested
-from ..plots.brain import NUMBERED, draw_circle, draw_glass_brain
+from ..plots.brain import draw_circle, draw_glass_brain
 from ..plots.outline import fits
 from ..wording import listed, number, scored
 
@@ -75,7 +75,7 @@ def _explained(
             f"edges-{target}-{method}-{view}",
             partial(draw, rows.head(TOP), atlas, f"{method}: {view}", meanings),
         )
-        table = _edges_table(rows.head(NUMBERED), atlas.names, meanings)
+        table = _edges_table(rows.head(LISTED), atlas.names, meanings)
         row = Row([picture, table] if place < MOST_VIEWS else [table])
         yield Details(f"The same in {view}", [row]) if place else row
     if stored["pattern"].nunique() > 1:
