@@ -68,12 +68,16 @@ def _explained(
     method, meanings = score["method"], directions(results, target)
     if not score["beats_chance"]:
         yield Callout(f"{method} is not shown to beat chance, so these edges may be noise.", tone="warning")
+    components = results.provenance["methods"][method]["components"]
+    steps = [key.removeprefix("transform/") for key in components if key.startswith("transform/")]
+    caption = f"Directions are those of transformed values ({', '.join(steps)})." if steps else ""
     for place, (view, rows) in enumerate(edges.groupby("view", sort=False)):
         atlas = results.atlas(view)
         draw = draw_glass_brain if fits(atlas.coordinates) else draw_circle
         picture = Plot(
             f"edges-{target}-{method}-{view}",
             partial(draw, rows.head(TOP), atlas, f"{method}: {view}", meanings),
+            caption,
         )
         table = _edges_table(rows.head(LISTED), atlas.names, meanings)
         row = Row([picture, table] if place < MOST_VIEWS else [table])
