@@ -13,8 +13,9 @@ from ..wording import shortened
 
 GREY = "#8a93a0"
 DASHES = ("-", (0, (5, 1.5)), (0, (1.2, 1.2)), (0, (5, 1.2, 1.2, 1.2)))
-MARKERS = "o^s"
-MOST_SERIES = len(COLOURS) * len(MARKERS)
+MARKERS = "o^sDvP<>d"
+"""With nine, the colours that are closest without red-green vision never share a marker."""
+MOST_SERIES = 21
 LETTERS_ACROSS = 44
 LEGEND_ROW_INCHES = 0.165
 

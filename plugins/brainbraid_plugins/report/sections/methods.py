@@ -76,7 +76,7 @@ def _design(results: Results, ran: dict[str, Any]) -> Iterator[str]:
         yield "A person's sessions, and the members of a group, were always in one fold."
     yield "Filling of gaps, transforms, encoders and heads were fitted on training subjects only."
     if len(results.choices):
-        yield f"Any tuned option or learned weight came from {evaluation['inner_folds']}-fold cross-validation among them."
+        yield f"Any tuning used {evaluation['inner_folds']}-fold cross-validation among them."
     if any(row["side_views"] for row in ran.values()):
         yield "Side views guided training and were withheld for held-out subjects."
     if controls := [name.removeprefix("control: ") for name, row in ran.items() if row["control"]]:
