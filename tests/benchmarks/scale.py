@@ -24,7 +24,7 @@ from pathlib import Path
 SIZES = list(product((100, 1000, 10_000), (90, 200, 400)))
 READERS = ["stack", "text", "npy", "matlab", "matlab73", "cifti", "graphml", "edgelist", "timeseries"]
 COMMAND = str(Path(sys.executable).with_name("brainbraid"))
-ONE_THREAD = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+ONE_THREAD = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "PYTHONDONTWRITEBYTECODE": ""}
 
 
 def experiment(kind, name):

@@ -27,6 +27,7 @@ import brainbraid
 from brainbraid.cli import main
 from brainbraid.config.experiment import Experiment
 from brainbraid.demo import write_demo
+from brainbraid.registry.docstrings import option_descriptions
 from brainbraid.registry.reference import reference
 from brainbraid.testing import CannotCheck, checks_for
 
@@ -183,5 +184,5 @@ def test_every_built_in_and_option_is_described_and_says_what_a_model_keeps():
     keeps = (ROOT / "docs/models.md").read_text().partition("## What a model keeps")[2]
     for component in (e.component for e in brainbraid.installed().entries if e.package == "brainbraid"):
         assert component.summary(), component
-        assert all(field.description for field in component.model_fields.values()), component
+        assert all(option_descriptions(component).values()), component
         assert component.kind not in ("encoder", "head") or f"`{component.name}`" in keeps, component

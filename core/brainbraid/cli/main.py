@@ -30,4 +30,4 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, commands=COMMANDS)
 @click.version_option(package_name="brainbraid")
 def main() -> None:
-    """Which method predicts from your connectomes, whether the result is real, and which connections carry it."""
+    """Find which method predicts from connectomes, whether that is real, and which edges carry it."""

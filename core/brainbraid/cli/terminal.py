@@ -1,9 +1,12 @@
 """Plans, progress and results in the terminal. Users' names are never read as markup."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from contextlib import contextmanager
 from math import isnan
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rich import box
 from rich.console import Console
@@ -14,8 +17,10 @@ from brainbraid.cli.audit import CONTROLS, show_audit
 from brainbraid.errors import listing
 from brainbraid.evaluation.plan import Plan
 from brainbraid.registry.registry import installed
-from brainbraid.results.results import Results
-from brainbraid.running import run
+
+if TYPE_CHECKING:  # `check` needs neither pandas nor scipy
+    from brainbraid.results.results import Results
+    from brainbraid.running import run
 
 MOST_NOTES = 3
 

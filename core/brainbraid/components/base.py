@@ -19,9 +19,7 @@ estimators, numbers, text and None, in lists and in dicts with text keys."""
 class Options(BaseModel):
     """Typed, immutable settings that refuse unknown keys."""
 
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, use_attribute_docstrings=True, allow_inf_nan=False, defer_build=True
-    )
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
     @model_validator(mode="before")
     @classmethod

@@ -8,6 +8,7 @@ from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 from brainbraid.cohort.spec import CohortSpec
 from brainbraid.components.base import Component
 from brainbraid.config.experiment import Experiment
+from brainbraid.registry.docstrings import option_descriptions
 from brainbraid.registry.registry import installed
 
 Schema = dict[str, Any]
@@ -16,6 +17,13 @@ Schema = dict[str, Any]
 class _Generator(GenerateJsonSchema):
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
+
+    def model_schema(self, schema: Any) -> Schema:
+        described = super().model_schema(schema)
+        for name, text in option_descriptions(schema["cls"]).items():
+            if text and name in described.get("properties", ()):
+                described["properties"][name]["description"] = text
+        return described
 
     def handle_invalid_for_json_schema(self, schema: Any, error_info: str) -> Schema:
         """One plugin's exotic option must not cost everyone the schema."""

@@ -16,6 +16,7 @@ from brainbraid.components.fusion import Fusion, LatentFusion, SimilarityFusion
 from brainbraid.components.head import Head
 from brainbraid.components.transform import Transform
 from brainbraid.errors import InputError, listing
+from brainbraid.registry.docstrings import option_descriptions
 from brainbraid.registry.registry import KINDS, installed
 
 PLAIN_NAMES = {
@@ -58,7 +59,7 @@ def catalogue() -> dict[str, list[Any]]:
 
 def options_of(model: type[BaseModel]) -> list[Option]:
     model.model_rebuild()
-    options = []
+    options, descriptions = [], option_descriptions(model)
     for name, field in model.model_fields.items():
         default = "required"
         if not field.is_required():
@@ -67,7 +68,7 @@ def options_of(model: type[BaseModel]) -> list[Option]:
             default = "default: " + json.dumps(value).replace('"', "")
         kind, optional, null = _accepts(field.annotation).partition(" or null")
         accepts = kind + _bounds(field.metadata) + optional + null
-        options.append(Option(name, accepts, default, " ".join((field.description or "").split())))
+        options.append(Option(name, accepts, default, descriptions[name]))
     return options
 
 

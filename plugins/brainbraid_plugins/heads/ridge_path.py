@@ -2,6 +2,9 @@
 
 import numpy as np
 
+DOUBLE_BELOW = 512
+"""Few features may be collinear, and double precision costs them little."""
+
 
 class RidgePath:
     """Centred features as U S V', found from the smaller of the two Gram matrices."""
@@ -10,17 +13,25 @@ class RidgePath:
         from scipy.linalg import eigh
 
         self.mean = features.mean(axis=0, dtype=float).astype(features.dtype)
-        self._centred = centred = features - self.mean
-        wide = centred.shape[1] >= len(centred)
-        if not wide:
-            centred = centred.astype(float, copy=False)
-        gram = centred @ centred.T if wide else centred.T @ centred
-        values, vectors = eigh(gram, driver="evd", overwrite_a=True, check_finite=False)
-        keep = values > max(values[-1], 0) * (1e-6 if wide else 1e-12)
-        self._values = values[keep].astype(float)
-        self._basis = (
-            vectors[:, keep].astype(float) if wide else centred @ vectors[:, keep] / np.sqrt(self._values)
+        wide = features.shape[1] >= len(features)
+        if features.shape[1] < min(DOUBLE_BELOW, len(features)):
+            features = features.astype(float)
+        # Features that are nearly centred are not copied: centring their Gram matrix is then accurate.
+        offset = self.mean if self.mean @ self.mean < 0.1 * features[:16].var(axis=0).sum() else None
+        self._features = features = features - self.mean if offset is None else features
+        gram = features @ features.T if wide else features.T @ features
+        if wide:
+            gram -= gram.mean(axis=0, dtype=float).astype(gram.dtype)
+            gram -= gram.mean(axis=1, keepdims=True)
+        elif offset is not None:
+            gram -= len(features) * np.outer(offset, offset)
+        values, vectors = eigh(gram.T, driver="evd", overwrite_a=True, check_finite=False)
+        first = np.searchsorted(
+            values, max(values[-1], 0) * (1e-12 if gram.dtype == float else 1e-6), "right"
         )
+        values, vectors = values[first:], vectors[:, first:]
+        self._values = values.astype(float)
+        self._basis = (vectors if wide else features @ (vectors / np.sqrt(values))).astype(float, order="C")
         self._basis -= self._basis.mean(axis=0)
         self.relative = relative_penalties
         self._penalties = relative_penalties * (self._values.sum() or 1.0)
@@ -54,11 +65,11 @@ class RidgePath:
 
     def weights(self, coefficients: np.ndarray) -> np.ndarray:
         """Features x outputs."""
-        return self._centred.T @ (self._basis @ coefficients).astype(self._centred.dtype)
+        return self._features.T @ (self._basis @ coefficients).astype(self._features.dtype)
 
     def project(self, new: np.ndarray) -> np.ndarray:
         """New subjects in the path's basis: times `coefficients`, their scores."""
-        return (new - self.mean) @ self._centred.T @ self._basis
+        return (new - self.mean) @ self._features.T @ self._basis
 
     def _inflations(self, rows: np.ndarray) -> np.ndarray:
         """(I - H_gg)^-1 for groups of one size: penalties x groups x size x size."""

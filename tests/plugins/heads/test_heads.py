@@ -36,6 +36,7 @@ def unit_scaled(features, new):
 @given(width=st.sampled_from([3, 15, 60]), family=st.integers(1, 4), seed=st.integers(0, 99))
 def test_ridge_equals_refitting_without_each_group(width, family, seed):
     features, y = data(26, width, seed)
+    features -= seed % 2 * (features.mean(axis=0) - 0.2)  # nearly centred features take another path
     groups, total = np.arange(26) // family, ((features - features.mean(axis=0)) ** 2).sum()
 
     def plain(x, y, new, penalty):
