@@ -6,6 +6,9 @@ from pydantic import Field, PositiveFloat
 
 from brainbraid import Progress, Scheduler
 
+CREDIT = 0.5
+"""The share of a decrease on one batch that is expected to hold for other subjects."""
+
 
 class ProportionalFair(Scheduler):
     """Serves the view whose latest loss decrease is largest relative to its average decrease per step so far.
@@ -56,5 +59,10 @@ class LaggingFirst(Scheduler):
     def schedule(self, progress: Progress) -> Iterator[Sequence[int]]:
         smoothed = progress.relative_loss.copy()
         while True:
-            yield progress.overdue(self.patience) or [int(smoothed.argmax())]
+            (view,) = progress.overdue(self.patience) or [int(smoothed.argmax())]
+            yield [view]
+            # Losses are measured once a batch. Without credit for its step, one view would take every turn
+            # of a batch, and another that lags as much would never see those subjects.
+            if 0 < progress.decrease[view] < progress.loss[view]:
+                smoothed[view] *= 1 - CREDIT * progress.decrease[view] / progress.loss[view]
             smoothed += (1 - self.smoothing) * (progress.relative_loss - smoothed)

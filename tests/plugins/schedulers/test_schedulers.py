@@ -68,6 +68,17 @@ def test_lagging_first_smooths_over_one_odd_batch():
     assert flat(served("lagging_first", 2, 6, relative=relative, smoothing=0)) == [0, 1, 1, 0, 0, 0]
 
 
+def test_lagging_first_shares_a_batch_between_views_that_lag_alike():
+    progress = Progress(3)
+    progress.observe([10, 10, 10], [0.90, 0.89, 0.5])
+    progress.record([0, 1, 2], [0, 0, 0])
+    schedule = installed().make("scheduler", "lagging_first").schedule(progress)
+    # A decrease of 1 in 10 is credited as 5%, then smoothed halfway back: 0.8775 and 0.89; 0.889 and 0.868.
+    for expected in (0, 1, 0):
+        assert next(schedule) == [expected]
+        progress.record([expected], [1])
+
+
 def test_lagging_first_weighs_views_by_their_turns():
     progress = Progress(2)
     progress.record([1], [0.1])
