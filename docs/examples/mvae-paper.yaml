@@ -21,7 +21,7 @@ methods:
   Ratio: {encoder: {use: subgraphs, score: ratio, top_k: 100}, head: logistic}
   Gtest: {encoder: {use: subgraphs, score: gtest, top_k: 100}, head: logistic}
   HSIC: {encoder: {use: subgraphs, score: hsic, top_k: 100}, head: logistic}
-  AE-1: {encoder: {use: mvae, hidden: [100], mu: 0}, head: logistic}
+  AE-1: {encoder: &ae {use: mvae, hidden: [100], mu: 0, finetune: backprop}, head: logistic}
   gMSV:
     side_views: &side_views [clinical, unrelated]
     encoder:
@@ -33,8 +33,9 @@ methods:
     head: logistic
   MVAE-1:
     side_views: *side_views
-    # The paper's kernel and form of guidance, with its mu for fMRI; for DTI it is 0.001.
-    encoder: &mvae {use: mvae, hidden: [100], kernel: *kernel, fusion: product, guidance: raw, mu: 0.01}
+    # The paper's kernel and form of guidance, with its mu for fMRI; for DTI it is 0.001. That mu can flatten the
+    # upper layers below, and the run says so. Inputs are scaled as by default: see docs/methods/mvae.md.
+    encoder: &mvae {<<: *ae, kernel: *kernel, fusion: product, guidance: raw, mu: 0.01}
     head: logistic
 
   # Table 4: deeper models. The paper reports the best widths between 50 and 500; these are fixed beforehand.

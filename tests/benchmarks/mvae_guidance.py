@@ -46,10 +46,12 @@ def scores(source, size, labelled, seed, finetune):
     for name in ["mu: 0", *sides]:
         guides = {name: sides[name].take(train)} if name in sides else {}
         encoder = installed().make("encoder", "mvae", finetune=finetune, **({} if guides else {"mu": 0}))
-        state = encoder.fit(Training({"view": view.take(train)}, side_views=guides, target=known, seed=seed))
-        embedding = encoder.embed(state, Subjects({"view": view}))
-        head = ridge.fit(embedding[train[:labelled]], known.take(known.labelled), np.arange(labelled), seed)
-        found[name] = roc_auc_score(target.values[test], ridge.predict(head, embedding[test])[:, 1])
+        state, codes = encoder.fit_embed(
+            Training({"view": view.take(train)}, side_views=guides, target=known, seed=seed)
+        )
+        embedding = encoder.embed(state, Subjects({"view": view.take(test)}))
+        head = ridge.fit(codes[:labelled], known.take(known.labelled), np.arange(labelled), seed)
+        found[name] = roc_auc_score(target.values[test], ridge.predict(head, embedding)[:, 1])
     return found
 
 

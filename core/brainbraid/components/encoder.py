@@ -52,6 +52,15 @@ class Encoder(Component):
     def embed(self, state: State, subjects: Subjects) -> np.ndarray:
         """Subjects x dimensions. A subject's row must not depend on who else is passed."""
 
+    def fit_embed(self, train: Training) -> tuple[State, np.ndarray]:
+        """The state, and the training subjects' embedding that the head learns from.
+
+        An encoder that learns from labels flatters its own training subjects. It can override this to give
+        them out-of-fold values instead.
+        """
+        state = self.fit(train)
+        return state, self.embed(state, Subjects(train.views))
+
     def patterns(self, state: State, train: Training, scores: np.ndarray) -> list[Pattern]:
         """The edges that carry the prediction, best pattern first.
 

@@ -30,7 +30,7 @@ class FittedPipeline:
         )
 
     def embed(self, views: Mapping[str, ViewData], confounds: Confounds) -> np.ndarray:
-        return checked_embedding(self.encoder, self.encoder_state, self.prepare(views, confounds))
+        return embedded(self.encoder, self.encoder_state, self.prepare(views, confounds))
 
     def predict(self, views: Mapping[str, ViewData], confounds: Confounds) -> np.ndarray:
         return self.head.predict(self.head_state, self.embed(views, confounds))
@@ -56,8 +56,12 @@ def blended(outputs: list[np.ndarray], weights: np.ndarray) -> np.ndarray:
     return np.sum([weight * output for weight, output in zip(weights, outputs, strict=True)], axis=0)
 
 
-def checked_embedding(encoder: Encoder, state: State, subjects: Subjects) -> np.ndarray:
-    embedding = np.asarray(encoder.embed(state, subjects))
+def embedded(encoder: Encoder, state: State, subjects: Subjects) -> np.ndarray:
+    return checked_embedding(encoder, encoder.embed(state, subjects), subjects)
+
+
+def checked_embedding(encoder: Encoder, embedding: np.ndarray, subjects: Subjects) -> np.ndarray:
+    embedding = np.asarray(embedding)
     if embedding.ndim != 2 or len(embedding) != len(subjects) or not embedding.shape[1]:
         raise MethodError(
             f"'{encoder.name}' embedded {len(subjects)} subjects as an array of shape {embedding.shape}."

@@ -20,7 +20,7 @@ from brainbraid.data.view_data import ViewData
 from brainbraid.evaluation.folds import labelled_rows
 from brainbraid.fitting.memo import Memo
 from brainbraid.fitting.methods import Pipeline, canonical
-from brainbraid.fitting.predictors import checked_embedding
+from brainbraid.fitting.predictors import checked_embedding, embedded
 from brainbraid.fitting.preparation import Preparation
 
 
@@ -88,13 +88,17 @@ class Split:
     def _encode(self, pipeline: Pipeline, views: dict[str, Prepared], target: Target | None) -> Encoded:
         encoder = pipeline.encoder
         rows = labelled_rows(self.cohort)[self.train] if target is None else target.labelled
-        training = self.training(pipeline, views, target, rows | encoder.needs().unlabelled)
-        state = encoder.fit(training)
-        train = checked_embedding(
-            encoder, state, Subjects({name: view.train for name, view in views.items()})
-        )
+        rows = rows | encoder.needs().unlabelled
+        training = self.training(pipeline, views, target, rows)
+        state, train = encoder.fit_embed(training)
+        train = checked_embedding(encoder, train, training)
+        if not rows.all():
+            rest = Subjects({name: view.train.take(~rows) for name, view in views.items()})
+            train = np.vstack([train, embedded(encoder, state, rest)])[
+                np.argsort(np.argsort(~rows, kind="stable"))
+            ]
         held_out = Subjects({name: view.test for name, view in views.items()})
-        test = checked_embedding(encoder, state, held_out) if len(self.test) else train[:0]
+        test = embedded(encoder, state, held_out) if len(self.test) else train[:0]
         return Encoded(state, train, test, training.journal)
 
     def _prepared(self, name: str, transforms: list[Transform]) -> Prepared:

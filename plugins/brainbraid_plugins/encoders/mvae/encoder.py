@@ -71,6 +71,9 @@ class Mvae(Encoder):
         return Needs(labels=bool(self.finetune), side_views="optional")
 
     def fit(self, train: Training) -> State:
+        return self.fit_embed(train)[0]
+
+    def fit_embed(self, train: Training) -> tuple[State, np.ndarray]:
         from .network import Network
         from .objective import Penalties
         from .pretraining import Pretraining
@@ -102,17 +105,14 @@ class Mvae(Encoder):
 
             tuned = finetune(Network(spans[0], layers), train)
             state["finetuned"] = tuned.layers
-            state["readout"] = fit_readout(tuned, inputs, _encode(tuned.layers, inputs), train.labels, rng)
-        return state
+            state["readout"], scores = fit_readout(tuned, _encode(tuned.layers, inputs), train.labels)
+        embedding = _embedding(state, inputs)
+        if state["readout"]:
+            embedding[train.labels.labelled, : scores.shape[1]] = scores
+        return state, embedding
 
     def embed(self, state: State, subjects: Subjects) -> np.ndarray:
-        inputs = scale(state["scaling"], subjects)
-        top = _encode(state["finetuned"] or state["layers"], inputs)
-        if not state["readout"]:
-            return top
-        from .readout import read_out
-
-        return read_out(state["readout"], inputs, top)
+        return _embedding(state, scale(state["scaling"], subjects))
 
     def patterns(self, state: State, train: Training, scores: np.ndarray) -> list[Pattern]:
         first = (state["finetuned"] or state["layers"])[0]
@@ -139,6 +139,11 @@ class Mvae(Encoder):
                 "The side views tell no two subjects apart, so MVAE is unguided.", warning=True
             )
         return guidance
+
+
+def _embedding(state: State, inputs: np.ndarray) -> np.ndarray:
+    top, readout = _encode(state["finetuned"] or state["layers"], inputs), state["readout"]
+    return (top - readout["mean"]) @ readout["weights"] if readout else top
 
 
 def _encode(layers: Sequence[State], values: np.ndarray) -> np.ndarray:

@@ -2,13 +2,12 @@
 
 The network fits its own training labels far better than new ones. A head fitted on those activations would
 choose too small a penalty, undo the network's own shrinkage, and be overconfident. So the embedding is the
-output scores, then the top layer without the directions that follow the labels. And a labelled training
-subject, recognised by a few random projections of its input, gets its out-of-fold scores.
+output scores, then the top layer without the directions that follow the labels. And the head learns
+from the labelled training subjects' out-of-fold scores.
 """
 
 import numpy as np
 from scipy.linalg import orth
-from scipy.spatial import KDTree
 
 from brainbraid import State, Target
 
@@ -17,14 +16,10 @@ from .finetuning import Finetuned
 REST = 0.1
 """The spread of the rest of the top layer, relative to that of the scores."""
 LEAST_CORRELATION = 0.05
-PROBES = 16
-TOLERANCE = 1e-3
-"""Relative to the subjects' spread: far above rounding error, far below the gap between two scans."""
 
 
-def fit_readout(
-    tuned: Finetuned, inputs: np.ndarray, top: np.ndarray, target: Target, rng: np.random.Generator
-) -> State:
+def fit_readout(tuned: Finetuned, top: np.ndarray, target: Target) -> tuple[State, np.ndarray]:
+    """The linear map from the top layer to the embedding, and the labelled subjects' out-of-fold scores."""
     rows = target.labelled
     mean = top[rows].mean(axis=0)
     top = top[rows] - mean
@@ -34,29 +29,8 @@ def fit_readout(
     followed = top.T @ np.hstack([truth, scores - scores.mean(axis=0)])
     followed = orth(followed / (np.linalg.norm(followed, axis=0) + 1e-30), rcond=1e-4)
     rest = np.eye(len(mean)) - followed @ followed.T
-    probes = rng.standard_normal((inputs.shape[1], PROBES), np.float32)
-    marks = _marks(inputs, probes)
-    return {
-        "mean": mean,
-        "weights": np.hstack([tuned.output / _spread(scores), rest * REST / _spread(top)]).astype(np.float32),
-        "probes": probes,
-        "marks": marks[rows],
-        "radius": TOLERANCE * _spread(marks),
-        "scores": scores / _spread(scores),
-    }
-
-
-def read_out(readout: State, inputs: np.ndarray, top: np.ndarray) -> np.ndarray:
-    embedding = (top - readout["mean"]) @ readout["weights"]
-    marks = _marks(inputs, readout["probes"])
-    distance, nearest = KDTree(readout["marks"]).query(marks, distance_upper_bound=readout["radius"])
-    known = np.isfinite(distance)
-    embedding[known, : readout["scores"].shape[1]] = readout["scores"][nearest[known]]
-    return embedding
-
-
-def _marks(inputs: np.ndarray, probes: np.ndarray) -> np.ndarray:
-    return (inputs - 0.5) @ probes  # centred first, or rounding error would grow with the number of edges
+    weights = np.hstack([tuned.output / _spread(scores), rest * REST / _spread(top)])
+    return {"mean": mean, "weights": weights.astype(np.float32)}, scores / _spread(scores)
 
 
 def _keeping_direction(out_of_fold: np.ndarray, fitted: np.ndarray, truth: np.ndarray) -> np.ndarray:

@@ -41,8 +41,12 @@ def embedding(train, **options):
 
 
 def predictions(encoder, train, new):
-    state, rows, ridge = encoder.fit(train), train.target.labelled, installed().make("head", "ridge")
-    head = ridge.fit(encoder.embed(state, train)[rows], train.target.take(rows), np.flatnonzero(rows), 0)
+    (state, codes), rows, ridge = (
+        encoder.fit_embed(train),
+        train.target.labelled,
+        installed().make("head", "ridge"),
+    )
+    head = ridge.fit(codes[rows], train.target.take(rows), np.flatnonzero(rows), 0)
     return ridge.predict(head, encoder.embed(state, Subjects(new.views)))
 
 

@@ -94,9 +94,9 @@ def test_backpropagation_changes_every_layer_and_stops_by_itself():
         assert np.abs(tuned["weights"] - before["weights"]).max() > 1e-3
 
 
-def head_outputs(train, state, encoder):
+def head_outputs(train, state, embedding, encoder):
     ridge = installed().make("head", "ridge")
-    head = ridge.fit(encoder.embed(state, train), train.target, np.arange(len(train)), 0)
+    head = ridge.fit(embedding, train.target, np.arange(len(train)), 0)
     return ridge.predict(head, encoder.embed(state, NEW))[:, -1]
 
 
@@ -104,10 +104,9 @@ def test_the_head_is_not_overconfident_about_random_labels():
     encoder, honest, naive = Mvae(), [], []
     for seed in range(6):
         train = training(TARGETS["binary"].take(np.random.default_rng(seed).permutation(100)), seed=seed)
-        state = encoder.fit(train)
-        honest.append(head_outputs(train, state, encoder).std())
-        state["readout"]["marks"] += 1  # no training subject is recognised any more
-        naive.append(head_outputs(train, state, encoder).std())
+        state, out_of_fold = encoder.fit_embed(train)
+        honest.append(head_outputs(train, state, out_of_fold, encoder).std())
+        naive.append(head_outputs(train, state, encoder.embed(state, train), encoder).std())
     assert np.mean(honest) < 0.08 < 0.16 < np.mean(naive)
 
 
@@ -115,18 +114,13 @@ def test_the_head_keeps_the_networks_ranking_even_without_signal():
     encoder = Mvae()
     for seed in range(6):
         train = training(Target(np.random.default_rng(seed).standard_normal(100)), seed=seed)
-        state = encoder.fit(train)
-        assert np.corrcoef(head_outputs(train, state, encoder), encoder.embed(state, NEW)[:, 0])[0, 1] > 0.999
-
-
-def test_a_training_subject_is_recognised_through_rounding_error_and_no_one_else_is():
-    encoder, train = Mvae(), training(TARGETS["binary"])
-    state = encoder.fit(train)
-    nudged = Subjects({"view": replace(VIEW, values=np.nextafter(VIEW.values, np.float32(1)))})
-    scores = encoder.embed(state, nudged)[:, 0]
-    np.testing.assert_allclose(scores[:100], state["readout"]["scores"][:, 0], rtol=1e-6)
-    state["readout"]["marks"] += 1
-    np.testing.assert_array_equal(scores[100:], encoder.embed(state, nudged)[100:, 0])
+        state, out_of_fold = encoder.fit_embed(train)
+        assert (
+            np.corrcoef(head_outputs(train, state, out_of_fold, encoder), encoder.embed(state, NEW)[:, 0])[
+                0, 1
+            ]
+            > 0.999
+        )
 
 
 def test_copies_in_one_group_do_not_vouch_for_each_other():
@@ -137,7 +131,7 @@ def test_copies_in_one_group_do_not_vouch_for_each_other():
     agreement = []
     for groups in (twice, None):
         train = Training({"view": view}, target=target, groups=groups)
-        agreement.append(np.corrcoef(Mvae().embed(Mvae().fit(train), train)[:, 0], target.values)[0, 1])
+        agreement.append(np.corrcoef(Mvae().fit_embed(train)[1][:, 0], target.values)[0, 1])
     assert agreement[0] < 0.3 < 0.6 < agreement[1]
 
 
