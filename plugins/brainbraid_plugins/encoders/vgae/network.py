@@ -86,3 +86,6 @@ class Network(nn.Module):
         self.views = [Branch(options, graph) for graph in graphs]
         self.branches = nn.ModuleList(self.views)
         self.fusion = options.fusion.latents(len(graphs), options.dim)
+        entries = np.array([len(graph) * (len(graph) + 1) for graph in graphs])
+        self.balance: list[float] = (entries.mean() / entries).tolist()
+        """Each view's weight on its reconstruction, so that a larger atlas does not crowd out the others."""

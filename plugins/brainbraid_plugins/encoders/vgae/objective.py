@@ -37,6 +37,7 @@ class Objective(ViewModel):
         super().__init__()
         self.options, self.coded, self.present = options, coded, present
         self.views, self.branches, self.fusion = network.views, network.branches, network.fusion
+        self.balance = network.balance
         self.baselines = torch.stack(
             [view.decoder.baselines(*data) for view, *data in zip(self.views, coded, present, strict=True)]
         )
@@ -65,7 +66,7 @@ class Objective(ViewModel):
 
     def loss(self, view: int, code: Tensor, fused: Tensor, batch: Batch) -> Tensor:
         seen, (mean, log_variance) = batch.views[view], code.chunk(2, dim=1)
-        reconstruction = self.views[view].decoder.loss(fused, log_variance, seen)
+        reconstruction = self.balance[view] * self.views[view].decoder.loss(fused, log_variance, seen)
         divergence = (log_variance.expm1() - log_variance).addcmul(fused, fused)
         gap = mean - fused
         penalty = (self.options.beta / 2 * divergence).addcmul(gap, gap, value=self.options.consistency)

@@ -115,6 +115,12 @@ def test_views_may_differ_in_atlas_and_kind(fusion, readout, decoder):
     assert train.journal.history[-1]["loss"] < train.journal.history[1]["loss"]
 
 
+def test_a_small_atlas_is_not_crowded_out_by_a_large_one():
+    train = Training({f"of {size}": simulate(40, size).cohort.views["view1"] for size in (12, 48)})
+    vgae(epochs=10).fit(train)
+    assert min(measured(train, "embedding_share")) > 0.3
+
+
 def test_a_collapsed_embedding_is_reported():
     train = Training(take(SIMULATION.cohort.connectomes, np.arange(30)))
     vgae(readout="mean", decoder="inner_product", fusion="max", self_weight=None, epochs=15).fit(train)
