@@ -1,12 +1,14 @@
 import csv
 import json
 from dataclasses import fields, replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import roc_auc_score
 
-from brainbraid import InputError, Results, evaluate, simulate
+from brainbraid import InputError, Results, check, evaluate, simulate
 
 SIMULATION = simulate(40, 10, effect=0.2)
 
@@ -58,3 +60,15 @@ def test_a_damaged_or_newer_folder_is_a_clear_error(written, tmp_path):
     (tmp_path / "provenance.json").write_text(json.dumps({"format_version": 99}))
     with pytest.raises(InputError, match="format version 99"):
         Results.load(tmp_path)
+
+
+def test_a_folder_of_format_version_1_opens_whole(tmp_path):
+    folder = Path(__file__).parents[2] / "fixtures/results-v1/results"
+    results = Results.load(folder)
+    for file in folder.glob("*.csv"):
+        assert len(getattr(results, file.stem)) == len(file.read_text().splitlines()) - 1 > 0
+    stored = results.scores.query("method == 'linear' and metric == 'auc' and fold == 0")["value"].item()
+    fold = results.predictions.query("method == 'linear' and target == 'diagnosis' and fold == 0")
+    assert stored == pytest.approx(roc_auc_score(fold["truth"] == "patient", fold["score"]))
+    assert "gmsv" in results.report(tmp_path).read_text()
+    assert [row.name for row in check(folder / "experiment.yaml").rows] == list(results.provenance["methods"])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import dropwhile
@@ -23,6 +24,8 @@ ENDS = (
     ("roi1", "roi2"),
     ("row", "col"),
 )
+_BARE_LINE = re.compile(rb"\d+([ \t,])\d+\1[-+.\deE]+\s*")
+_BARE_COLUMNS = np.dtype([("ends", int, 2), ("weight", float)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +69,8 @@ def is_edge_list(file: Path) -> bool:
 
 
 def read_edge_list(file: Path, weight: str | None = None) -> EdgeList:
+    if (bare := _bare(file)) is not None:
+        return bare
     layout = Layout.of(lines := holding_data(read_lines(file)))
     lines, columns = _body(lines, layout, weight)
     values = parse_plain([line for _, line in lines], layout.delimiter, layout.width)
@@ -81,6 +86,19 @@ def read_edge_list(file: Path, weight: str | None = None) -> EdgeList:
         raise InputError(f"Line {number}, '{line[:40]}', is not two nodes and a weight. It may be truncated.")
     ends = np.array([row[:2] for row in rows])
     return EdgeList(ends.astype(int) if np.char.isdigit(ends).all() else ends, np.array(parsed, dtype=float))
+
+
+def _bare(file: Path) -> EdgeList | None:
+    """Most lists are `i j weight` and nothing else, which needs no look at each of their many short lines."""
+    with file.open("rb") as stream:
+        first = _BARE_LINE.fullmatch(stream.readline(200))
+    if first is None:
+        return None
+    try:
+        table = np.loadtxt(file, _BARE_COLUMNS, delimiter="," if first[1] == b"," else None, ndmin=1)
+    except ValueError:
+        return None
+    return EdgeList(table["ends"], table["weight"])
 
 
 def _header(lines: list[Line], layout: Layout) -> tuple[int, list[str], tuple[str, str]] | None:
