@@ -65,8 +65,8 @@ def given_folds(cohort: Cohort, column: str, repeats: int, seed: int) -> list[Fo
         inside = labelled & (cells == name)
         if (torn := np.isin(cohort.groups, cohort.groups[inside]) & labelled & ~inside).any():
             raise InputError(
-                f"'{column}' puts a person, a group or copies of one scan in different folds: see {listing(cohort.ids[torn])}. "
-                "That would leak. Keep each in one fold.",
+                f"'{column}' puts a person, a group or copies of one scan in different folds: "
+                f"see {listing(cohort.ids[torn])}. That would leak. Keep each in one fold.",
                 at,
             )
     return [fold for repeat in range(repeats) for fold in _folds(cohort, cells, repeat, seed)]

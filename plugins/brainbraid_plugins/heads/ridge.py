@@ -19,7 +19,10 @@ class Ridge(Head):
     """
 
     name = "ridge"
-    citation = "Hoerl and Kennard (1970). Ridge regression: biased estimation for nonorthogonal problems. Technometrics."
+    citation = (
+        "Hoerl and Kennard (1970). Ridge regression: biased estimation for nonorthogonal problems. "
+        "Technometrics."
+    )
 
     penalty: PositiveFloat | None = None
     """Relative to the features' total sum of squares. By default, the best from 0.01 / subjects to 100."""

@@ -22,7 +22,9 @@ def brainbraid(*arguments):
     ],
 )
 def test_quick_commands_import_nothing_heavy(arguments, unwanted):
-    code = f"import sys; from brainbraid.cli import main; main([{arguments}], standalone_mode=False); print(*sys.modules)"
+    code = (
+        f"import sys, brainbraid.cli as c; c.main([{arguments}], standalone_mode=False); print(*sys.modules)"
+    )
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert "brainbraid.cli" in loaded
     assert not unwanted & set(loaded.splitlines()[-1].split())

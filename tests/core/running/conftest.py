@@ -1,3 +1,4 @@
+import signal
 import subprocess
 import sys
 import time
@@ -69,6 +70,8 @@ class Study:
             "probe.py",
             *options,
         ]
+        # A test run that was started in the background would pass on its ignoring of Ctrl-C.
+        popen.setdefault("preexec_fn", lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
         return subprocess.Popen(
             command, cwd=self.folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **popen
         )

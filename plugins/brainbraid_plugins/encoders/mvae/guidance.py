@@ -48,10 +48,9 @@ class Guidance:
                     f"The kernel '{kernel.name}' and fusion '{fusion.name}' gave similarities that are not "
                     "finite. Check the side views, or choose another kernel."
                 )
-            if bounded:
-                similarity = _contrast(similarity) / count
-            else:
-                similarity = similarity * (count - 1) / (len(rows) - 1)
+            similarity = (
+                _contrast(similarity) / count if bounded else similarity * (count - 1) / (len(rows) - 1)
+            )
             laplacian = np.diag(similarity.sum(axis=1)) - similarity
             if laplacian.any():
                 blocks.append((rows, on_device(laplacian.astype(dtype), device)))
