@@ -156,7 +156,7 @@ def as_text(cell):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--cap", type=int, default=30)
+    parser.add_argument("--cap", type=int, default=15)
     parser.add_argument("--only", nargs="+", default=[])
     parser.add_argument("--fold", nargs="+", default=[])
     args = parser.parse_args()

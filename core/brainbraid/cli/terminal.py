@@ -39,6 +39,9 @@ def show_plan(plan: Plan, full: bool = False) -> None:
         say(f"The plugin '{broken.plugin}' ({broken.package}) failed to load: {broken.error}", "yellow")
     repeats, names = plan.evaluation.repeats or 1, [row.name for row in plan.rows if not row.control]
     say(f"Methods: {listing(names, len(names) if full else 12)}; baseline: {plan.evaluation.baseline}")
+    for row in plan.rows:
+        if skipped := [name for name in plan.cohort.targets if name not in row.targets]:
+            say(f"Note ({row.name}): it does not predict {listing(skipped)}.")
     say(f"Evaluation: {len(plan.folds) // repeats} fold(s) x {repeats} repeat(s)")
 
 

@@ -21,7 +21,7 @@ Transforms = Annotated[
 
 class Searchable(Options):
     targets: Annotated[list[str], Field(min_length=1)] | None = None
-    """The targets that it predicts. By default, all."""
+    """The targets that it predicts. By default, all that its encoder and head suit."""
     tune: Grid = Field(default_factory=dict)
     """Dotted option paths and their candidates, chosen by inner cross-validation on the training subjects."""
     vary: Grid = Field(default_factory=dict)

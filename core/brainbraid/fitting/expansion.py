@@ -69,10 +69,18 @@ def expand(specs: dict[str, Spec], cohort: Cohort) -> list[Row]:
         if unknown := [target for target in spec.targets or () if target not in cohort.targets]:
             problem = f"The cohort has no target '{unknown[0]}'. {did_you_mean(unknown[0], cohort.targets)}"
             raise InputError(problem, (family, "targets"))
-        targets = {key: target for key, target in cohort.targets.items() if key in (spec.targets or [key])}
+        wanted = spec.targets or _suited(named(name, (), (), replace(cohort, targets={})), cohort)
+        targets = {key: target for key, target in cohort.targets.items() if key in wanted}
         method = named(name, (), (), replace(cohort, targets=targets))
         rows.append(Row(name, method, family, tuple(targets), varied))
     return rows
+
+
+def _suited(method: Method, cohort: Cohort) -> list[str]:
+    """The targets that all its parts can predict. If there is none, all: the check then says what is wrong."""
+    tasks = [tasks for p in method.pipelines() for tasks in (p.encoder.needs().tasks, p.head.tasks)]
+    suited = [name for name, target in cohort.targets.items() if all(target.task in some for some in tasks)]
+    return suited or list(cohort.targets)
 
 
 def _grid(spec: Spec, block: str, at: Keys) -> Iterator[tuple[dict[str, Any], Spec]]:

@@ -57,7 +57,7 @@ def _if_suited(encoder: str, cohort: Cohort, method: dict[str, Any]) -> dict[str
     if encoder not in installed().of_kind("encoder"):
         return {}
     needs = installed().make("encoder", encoder).needs()
-    targets = [name for name, target in cohort.targets.items() if target.task in needs.tasks]
-    if not targets or len(cohort) > (needs.max_subjects or len(cohort)):
+    suited = any(target.task in needs.tasks for target in cohort.targets.values())
+    if not suited or len(cohort) > (needs.max_subjects or len(cohort)):
         return {}
-    return {encoder: method | {"encoder": encoder, "targets": targets}}
+    return {encoder: method | {"encoder": encoder}}

@@ -147,6 +147,8 @@ def test_more_than_two_classes_and_methods_limited_to_some_targets():
     cohort = replace(COHORT, targets={"stage": Target(stage, ("control", "mci", "ad")), **COHORT.targets})
     results = evaluate(cohort, {"all": {}, "some": {"head": "logistic", "targets": ["stage"]}}, GIVEN, jobs=0)
     assert set(results.scores.query("method == 'some'")["target"]) == {"stage"}
+    unsaid = evaluate(cohort, {"a": {"head": "lasso"}}, GIVEN, jobs=0)
+    assert set(unsaid.scores["target"]) == {"severity"}
     fold = results.predictions.query("method == 'some' and fold == 0")
     expected = np.mean(
         [roc_auc_score(fold["truth"] == c, fold[f"score_{c}"]) for c in ("control", "mci", "ad")]
