@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
+from ruamel.yaml.reader import ReaderError
 
 from brainbraid.errors import InputError
 
@@ -37,10 +38,17 @@ class Document:
             return cls(YAML(typ="safe", pure=True).load(content), path, root)
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}. Give the path of a YAML file.") from None
-        except (YAMLError, RecursionError) as error:
+        except InputError:
+            raise
+        except ReaderError:
+            raise InputError(f"{path}: is not UTF-8 text. Save it as UTF-8.") from None
+        except (YAMLError, RecursionError, ValueError) as error:
             mark = getattr(error, "problem_mark", None)
             place = f"{path}:{mark.line + 1}" if mark else path
-            raise InputError(f"{place}: not valid YAML: {getattr(error, 'problem', error)}.") from None
+            cause = ", ".join(
+                filter(None, (getattr(error, "context", None), getattr(error, "problem", str(error))))
+            )
+            raise InputError(f"{place}: not valid YAML: {cause}.") from None
 
     @property
     def folder(self) -> Path:

@@ -80,6 +80,15 @@ def test_an_exponent_is_a_number_and_vary_makes_a_row_for_each_combination(check
     assert (rows[1].method.head.penalty, rows[1].method.inputs["brain"][0].shrinkage) == (0.001, 0.2)
 
 
+@pytest.mark.parametrize(
+    ("content", "cause"), [(b"# caf\xe9", "UTF-8"), (b"seed: 2020-13-45", "month must be")]
+)
+def test_an_unreadable_file_is_bad_input(tmp_path, content, cause):
+    (tmp_path / "study.yaml").write_bytes(content)
+    with pytest.raises(InputError, match=cause):
+        check(tmp_path / "study.yaml")
+
+
 def test_aliases_cannot_blow_up_the_file(checked):
     levels = [f"  k{n}: &k{n} [{', '.join([f'*k{n - 1}' if n else 'x'] * 9)}]" for n in range(9)]
     with pytest.raises(InputError, match="expands to over"):
