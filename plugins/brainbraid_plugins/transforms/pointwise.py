@@ -15,7 +15,8 @@ class FisherZ(Transform):
     def apply(self, state: State, view: ViewData, confounds: Confounds) -> ViewData:
         if view.kind == "fisher_z":
             return view
-        return view.with_values(np.arctanh(np.clip(view.values, -LARGEST_R, LARGEST_R)), self.gives)
+        values = np.clip(view.values, -LARGEST_R, LARGEST_R)
+        return view.with_values(np.arctanh(values, out=values), self.gives)
 
 
 class Log1p(Transform):
