@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -22,14 +21,6 @@ from brainbraid.running.threads import limited_threads
 
 Progress = Callable[[str, int, int], None]
 """Called with a row's name, its finished folds and its number of folds."""
-
-
-@dataclass(frozen=True)
-class Resources:
-    jobs: int | None = None
-    threads: int = 1
-    device: str = "cpu"
-    cluster: str | None = None
 
 
 def run(
@@ -64,7 +55,7 @@ def run(
         reused = len(ledger.results)
 
         def show(task: Task | None = None) -> None:
-            for name, row in listed.by_row.items() if progress else ():
+            for name, row in listed.by_row.items():
                 if progress and (task is None or row[0].row == task.row):
                     progress(name, sum(each.key in ledger.results for each in row), len(row))
 
@@ -75,7 +66,7 @@ def run(
 
         show()
         if any(task.key not in ledger.results for task in tasks):
-            with closing(_pool(plan, Resources(jobs, threads, device, cluster), folder)) as pool:
+            with closing(_pool(plan, folder, jobs, threads, device, cluster)) as pool:
                 dispatch(tasks, pool, ledger, done)
         with limited_threads(threads):
             results = collect(
@@ -98,16 +89,16 @@ def evaluate(
     return run(plan_for(cohort, methods, evaluation), **options)
 
 
-def _pool(plan: Plan, resources: Resources, folder: ResultsFolder | None) -> Pool:
-    if resources.cluster:
+def _pool(
+    plan: Plan, folder: ResultsFolder | None, jobs: int | None, threads: int, device: str, cluster: str | None
+) -> Pool:
+    if cluster:
         from brainbraid.running.cluster import ClusterPool
 
-        return ClusterPool(resources.cluster, plan, resources.threads, resources.device)
-    if resources.jobs == 0:
-        return InProcess(plan.cohort, resources.threads)
+        return ClusterPool(cluster, plan, threads, device)
+    if jobs == 0:
+        return InProcess(plan.cohort, threads)
     from brainbraid.running.local import LocalPool, default_jobs
 
-    jobs = resources.jobs or (
-        1 if resources.device == "cuda" else default_jobs(plan.cohort, resources.threads)
-    )
-    return LocalPool(plan.cohort, jobs, resources.threads, folder.path if folder else None)
+    jobs = jobs or (1 if device == "cuda" else default_jobs(plan.cohort, threads))
+    return LocalPool(plan.cohort, jobs, threads, folder.path if folder else None)
