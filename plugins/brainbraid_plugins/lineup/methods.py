@@ -1,8 +1,6 @@
-"""The default line-up. It looks only at the kinds of views and targets, never at values of a target."""
+"""The default line-up. It looks only at the kinds of views and targets, never at anyone's values."""
 
 from typing import Any
-
-import numpy as np
 
 from brainbraid import Cohort, ViewData, installed
 
@@ -43,14 +41,9 @@ def _representations(view: ViewData) -> list[Chain]:
     """The usual transforms for this kind of view, then a second opinion."""
     if view.kind in ("correlation", "fisher_z", "covariance"):
         return [["tangent"], [{"use": "tangent", "shrinkage": 0.05}]]
-    if view.kind == "counts" or (view.kind == "weights" and _is_long_tailed(view)):
+    if view.kind == "counts":
         return [["log1p"], []]
     return [[], ["standardize"]] if view.kind == "weights" else [[]]
-
-
-def _is_long_tailed(view: ViewData) -> bool:
-    """Such as weighted streamline counts, which are not whole numbers."""
-    return bool(np.nanmin(view.values) >= 0 and np.nanmax(view.values) > 100)
 
 
 def _if_suited(encoder: str, cohort: Cohort, method: dict[str, Any]) -> dict[str, Any]:
